@@ -36,7 +36,7 @@ type batch struct {
 func (b *batch) run(ctx context.Context, instances [][]*config.Entry) {
 	entries := slices.Concat(instances...)
 	scope := monitoring.Scope{Project: entries[0].ProjectID, Resource: b.observer.Profile().Resource}
-	if b.purpose != toLocate {
+	if b.purpose != ToLocate {
 		// These reads run while the instances are still being looked up.
 		b.startFirstReads(b.Metrics.Batch(ctx, scope, b.now, 1), entries)
 		b.forecasts = b.past.Load(ctx, b.observer, entries)

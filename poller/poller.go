@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -46,50 +45,43 @@ type Failure struct {
 	Retry bool
 }
 
-// purpose is what a poll is for, which says whose metrics are read.
-type purpose int
+// Report is how a poll went.
+type Report struct {
+	// Polled says that some resource was polled without a failure.
+	Polled   bool
+	Failures []Failure
+}
+
+// Purpose is what a poll is for, which says whose metrics are read.
+type Purpose int
 
 const (
-	toScale purpose = iota
-	toPreview
-	toLocate
+	// ToScale measures the resources that may be acted on.
+	ToScale Purpose = iota
+	// ToPreview also measures those that Google's autoscaler sizes, and saves no history.
+	ToPreview
+	// ToLocate measures none.
+	ToLocate
 )
-
-// Poll sends one message for each resource that the entries name. No resource waits for another's calls,
-// beyond those that they share. It reports whether any was polled without a failure.
-func (p *Poller) Poll(ctx context.Context, entries []config.Entry, sink Sink) (polled bool, failures []Failure) {
-	pass := p.run(ctx, entries, sink, toScale)
-	return pass.polled.Load(), pass.failures
-}
-
-// Preview is Poll for someone who wants to see. It also measures the resources that Google's autoscaler sizes.
-func (p *Poller) Preview(ctx context.Context, entries []config.Entry, sink Sink) []Failure {
-	return p.run(ctx, entries, sink, toPreview).failures
-}
-
-// Locate is Poll without the metrics.
-func (p *Poller) Locate(ctx context.Context, entries []config.Entry, sink Sink) []Failure {
-	return p.run(ctx, entries, sink, toLocate).failures
-}
 
 // poll is one pass over a payload.
 type poll struct {
 	*Poller
 
 	sink    Sink
-	purpose purpose
+	purpose Purpose
 	now     time.Time
 	past    *history.Pass
 
-	polled   atomic.Bool
-	mu       sync.Mutex
-	failures []Failure
+	mu     sync.Mutex
+	report Report
 }
 
-func (p *Poller) run(ctx context.Context, entries []config.Entry, sink Sink, purpose purpose) *poll {
+// Poll sends one message for each resource that the entries name. No resource waits for another's calls, beyond those that they share.
+func (p *Poller) Poll(ctx context.Context, entries []config.Entry, purpose Purpose, sink Sink) Report {
 	pass := &poll{Poller: p, sink: sink, purpose: purpose, now: p.Now()}
-	if purpose != toLocate {
-		pass.past = p.History.Begin(ctx, pass.now, purpose == toPreview)
+	if purpose != ToLocate {
+		pass.past = p.History.Begin(ctx, pass.now, purpose == ToPreview)
 	}
 	var projects sync.WaitGroup
 	for _, project := range groupEntries(entries, pass.now) {
@@ -110,19 +102,19 @@ func (p *Poller) run(ctx context.Context, entries []config.Entry, sink Sink, pur
 	}
 	projects.Wait()
 
-	slices.SortFunc(pass.failures, func(a, b Failure) int { return resource.Compare(a.Settings.ID(), b.Settings.ID()) })
-	return pass
+	slices.SortFunc(pass.report.Failures, func(a, b Failure) int { return resource.Compare(a.Settings.ID(), b.Settings.ID()) })
+	return pass.report
 }
 
 // finish counts the poll of one resource, and reports its error.
 func (p *poll) finish(ctx context.Context, s *config.Settings, err error, retry bool) {
 	p.Counters.Polled(s.ID(), err == nil)
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if err == nil {
-		p.polled.Store(true)
+		p.report.Polled = true
 		return
 	}
 	p.Log.LogAttrs(ctx, slog.LevelError, "Polling failed: "+err.Error(), telemetry.Subject(s.ID())...)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.failures = append(p.failures, Failure{Settings: s, Err: err, Retry: retry})
+	p.report.Failures = append(p.report.Failures, Failure{Settings: s, Err: err, Retry: retry})
 }

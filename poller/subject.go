@@ -52,10 +52,10 @@ func (b *batch) newSubject(e *config.Entry, r target.Resource) *subject {
 
 // measures reports whether a resource's metrics are of any use to this poll.
 func (b *batch) measures(p *decide.Policy, status decide.Status) bool {
-	if status.Condition == decide.ManagedAutoscaling && b.purpose != toLocate {
-		return b.purpose == toPreview || p.Steers(status) && p.Method == decide.Predictive
+	if status.Condition == decide.ManagedAutoscaling && b.purpose != ToLocate {
+		return b.purpose == ToPreview || p.Steers(status) && p.Method == decide.Predictive
 	}
-	return b.purpose != toLocate && !p.Skips(status)
+	return b.purpose != ToLocate && !p.Skips(status)
 }
 
 func (s *subject) settings() config.Settings {

@@ -24,8 +24,8 @@ type Result struct {
 	Retry bool
 }
 
-// job is one message on its way through the Scaler.
-type job struct {
+// Job is one message on its way through the Scaler.
+type Job struct {
 	Result
 
 	record state.Record
@@ -43,13 +43,19 @@ type job struct {
 	withheld decide.Reason
 }
 
-func (j *job) fail(err error, retry bool) {
+func (j *Job) fail(err error, retry bool) {
 	j.Err, j.Retry = errors.Join(j.Err, err), j.Retry || retry
+}
+
+// abandon leaves the job without a decision.
+func (j *Job) abandon(err error) {
+	j.fail(err, false)
+	j.Decision = nil
 }
 
 // failOnState asks for the message again only if that can help before the next poll. Pub/Sub
 // slows a whole subscription for every refused message, so one broken store would delay every team.
-func (j *job) failOnState(err error) {
+func (j *Job) failOnState(err error) {
 	j.fail(err, gcp.KindOf(err).Transient() || j.Message.Method == decide.Direct)
 	if j.Decision != nil && j.Decision.Resizes() {
 		j.Decision.Reason = decide.CallFailed
@@ -57,7 +63,7 @@ func (j *job) failOnState(err error) {
 }
 
 // decide makes the decision afresh from the record. It makes no call.
-func (j *job) decide(now time.Time) {
+func (j *Job) decide(now time.Time) {
 	j.step.State = j.record.State
 	j.step.Advance(j.Policy, j.seen, j.operation, now)
 	j.State, j.Decision = &j.step.State, &j.step.Decision
@@ -66,10 +72,10 @@ func (j *job) decide(now time.Time) {
 	}
 }
 
-// needsCheck reports whether the size must be read again before the decision stands.
-func (j *job) needsCheck() bool {
+// NeedsCheck reports whether the size must be read again before the decision stands.
+func (j *Job) NeedsCheck() bool {
 	switch {
-	case !j.checkedAt.IsZero() || j.withheld != "":
+	case j.Decision == nil || !j.checkedAt.IsZero() || j.withheld != "":
 		return false
 	case j.seen.Size == 0 && j.seen.Condition == "":
 		return true // The original's Poller sends 0 for less than a node.
@@ -82,7 +88,7 @@ func (j *job) needsCheck() bool {
 }
 
 // adopt takes in the second read.
-func (j *job) adopt(current decide.Status) {
+func (j *Job) adopt(current decide.Status) {
 	j.seen = new(*j.seen) // The message stays as it came.
 	if current.Size != j.seen.Size && j.seen.Size != 0 {
 		// The metrics measured the old size. Only what does not rest on them can go on, and it cannot shrink.

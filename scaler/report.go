@@ -12,13 +12,11 @@ import (
 
 // Reject logs and counts a message that can never be acted on.
 func (s *Scaler) Reject(ctx context.Context, m *message.Message, err error) Result {
-	j := job{Result: Result{Message: m, Err: err}}
-	s.report(ctx, &j)
-	return j.Result
+	return s.Act(ctx, &Job{Result: Result{Message: m, Err: err}})
 }
 
 // report writes the one log record of a message, and counts it.
-func (s *Scaler) report(ctx context.Context, j *job) {
+func (s *Scaler) report(ctx context.Context, j *Job) {
 	m, d := j.Message, j.Decision
 	s.Counters.ScalerRequest(j.Err == nil)
 	if d == nil {
@@ -45,7 +43,7 @@ func (s *Scaler) report(ctx context.Context, j *job) {
 }
 
 // stored takes in a write. Resizes are reported once their end is stored, so that only one Scaler does.
-func (s *Scaler) stored(ctx context.Context, j *job) {
+func (s *Scaler) stored(ctx context.Context, j *Job) {
 	j.State = &j.record.State
 	id, scale := j.Message.ID(), j.Policy.Scale
 	for _, e := range j.step.HoldEvents {

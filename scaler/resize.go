@@ -12,9 +12,9 @@ import (
 )
 
 // resize makes the claimed resize, and records and announces what came of it.
-func (s *Scaler) resize(ctx context.Context, j *job, token string) {
+func (s *Scaler) resize(ctx context.Context, j *Job, token string) {
 	id, claim := j.Message.ID(), j.State.Pacing.Claim.Resize
-	op, err := s.resizer(j).Resize(ctx, id, j.Decision)
+	op, err := s.Resizers[id.Service].Resize(ctx, id, j.Decision)
 	j.operation = op
 
 	record := func(st decide.State) decide.State { return st.Started(op.ID) }
@@ -47,12 +47,13 @@ func (s *Scaler) resize(ctx context.Context, j *job, token string) {
 }
 
 // updateClaim applies a change to the record, as long as that still holds this job's claim.
-func (s *Scaler) updateClaim(ctx context.Context, j *job, token string, change func(decide.State) decide.State) error {
-	err := j.record.Update(ctx, s.Store, s.Now(), func(st decide.State) (decide.State, bool, error) {
-		return change(st), st.Pacing.Claim.Token == token, nil
+func (s *Scaler) updateClaim(ctx context.Context, j *Job, token string, change func(decide.State) decide.State) error {
+	return j.record.Update(ctx, s.Store, s.Now(), func(st decide.State) (decide.State, error) {
+		if st.Pacing.Claim.Token == token {
+			st = change(st)
+		}
+		return st, nil
 	})
-	j.State = &j.record.State
-	return err
 }
 
 func (s *Scaler) notify(ctx context.Context, m *message.Message, d *decide.Decision) error {

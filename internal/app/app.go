@@ -68,8 +68,8 @@ type App struct {
 
 // New returns an App.
 func New(o Options) *App {
-	metrics, publisher := monitoring.NewReader(o.Endpoints.Monitoring), topic.NewPublisher(o.Endpoints.PubSub)
-	inFirestore, inSpanner := firestorestate.New(o.Endpoints.Firestore), spannerstate.New(o.Endpoints.Spanner)
+	metrics, publisher := monitoring.NewReader(o.Endpoints), topic.NewPublisher(o.Endpoints)
+	inFirestore, inSpanner := firestorestate.New(o.Endpoints), spannerstate.New(o.Endpoints)
 	a := &App{
 		Config:    config.Reader{},
 		Store:     cmp.Or[state.Store](o.Store, state.Router{Firestore: inFirestore, Spanner: inSpanner, Now: o.Now}),
@@ -80,7 +80,7 @@ func New(o Options) *App {
 		clients:   []io.Closer{metrics, publisher, inFirestore, inSpanner},
 	}
 	if o.Counters != nil {
-		a.Counters = telemetry.NewCounters(*o.Counters, o.Endpoints.Monitoring, o.Log, o.Now)
+		a.Counters = telemetry.NewCounters(*o.Counters, o.Endpoints, o.Log, o.Now)
 	}
 	a.Poller = &poller.Poller{
 		Targets: map[string]target.Observer{}, Metrics: metrics, History: history.NewKeeper(metrics, a.Store, o.Log),
@@ -93,8 +93,8 @@ func New(o Options) *App {
 	}
 
 	for _, t := range []target.Target{
-		spanner.NewAdmin(o.Endpoints.Spanner, o.Now),
-		bigtable.NewAdmin(o.Endpoints.Bigtable, o.Now),
+		spanner.NewAdmin(o.Endpoints, o.Now),
+		bigtable.NewAdmin(o.Endpoints, o.Now),
 	} {
 		name := t.Name()
 		a.Config[name], a.Poller.Targets[name], a.Scaler.Targets[name], a.Scaler.Resizers[name] = t, t, t, t

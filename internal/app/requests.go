@@ -18,9 +18,18 @@ func (a *App) Poll(ctx context.Context, job telemetry.Job, c config.Config, sink
 	for _, p := range problems {
 		a.Log.LogAttrs(ctx, slog.LevelError, "Refused: "+p.Error(), p.Attrs()...)
 	}
-	polled, failures := a.Poller.Poll(ctx, c.Entries, sink)
-	a.Counters.PollerRequest(job, polled, len(problems) == 0 && len(failures) == 0)
-	return failures
+	report := a.Poller.Poll(ctx, c.Entries, poller.ToScale, sink)
+	a.Counters.PollerRequest(job, report.Polled, len(problems) == 0 && len(report.Failures) == 0)
+	return report.Failures
+}
+
+// Publish is the sink that sends each message to its entry's scalerPubSubTopic.
+func (a *App) Publish(ctx context.Context, m *message.Message) error {
+	data, err := m.Encode()
+	if err != nil {
+		return err
+	}
+	return a.Publisher.Publish(ctx, m.ScalerTopic, data, nil)
 }
 
 // Scale acts on one message in its wire form, which was sent at the given time.
@@ -29,5 +38,5 @@ func (a *App) Scale(ctx context.Context, data []byte, sent time.Time) scaler.Res
 	if err != nil {
 		return a.Scaler.Reject(ctx, m, err)
 	}
-	return a.Scaler.Scale(ctx, m)
+	return a.Scaler.Act(ctx, a.Scaler.Plan(ctx, m))
 }

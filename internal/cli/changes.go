@@ -16,6 +16,7 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/identity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/pipeline"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/telemetry"
 )
 
@@ -46,11 +47,11 @@ func (c *cli) confirm(command *cobra.Command, question string, lines []string) e
 // author returns who is changing the holds. Emulators take no credentials, so for them none are looked for.
 func (c *cli) author(ctx context.Context, chosen fleet.Selection) string {
 	return identity.Author(ctx, !slices.ContainsFunc(chosen.Entries, func(e config.Entry) bool {
-		endpoint := c.options.Endpoints.Firestore
+		service := gcp.Firestore
 		if e.StateLocation().InSpanner() {
-			endpoint = c.options.Endpoints.Spanner
+			service = gcp.Spanner
 		}
-		return endpoint.Emulator == "" && c.options.Store == nil
+		return c.options.Endpoints.Emulator(service) == "" && c.options.Store == nil
 	}))
 }
 

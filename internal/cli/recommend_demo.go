@@ -39,7 +39,7 @@ func (c *cli) demoRecommend(ctx context.Context, flags *fleetFlags, as format) e
 		return err
 	}
 	defer fleet.Close()
-	endpoints := gcp.AllAt(fleet.Addr())
+	endpoints := gcp.Endpoints{Sandbox: fleet.Addr()}
 	a, inventory := app.New(app.Options{Endpoints: endpoints, Now: fleet.Now, Log: slog.New(slog.DiscardHandler)}), recommend.NewInventory(endpoints)
 	defer a.Close()         //nolint:errcheck // Only connections to the sandbox are open.
 	defer inventory.Close() //nolint:errcheck // Likewise.

@@ -29,14 +29,14 @@ const (
 // sourceFlags say where the payloads come from: files and folders, or a deployment's Scheduler jobs.
 type sourceFlags struct {
 	command   *cobra.Command
-	scheduler gcp.Endpoint
+	scheduler gcp.Endpoints
 
 	paths      []string
 	deployment string
 }
 
 func (c *cli) addSourceFlags(command *cobra.Command) *sourceFlags {
-	f := &sourceFlags{command: command, scheduler: c.options.Endpoints.Scheduler}
+	f := &sourceFlags{command: command, scheduler: c.options.Endpoints}
 	command.Flags().StringArrayVarP(&f.paths, "config", "c", nil,
 		"a JSON, YAML or ConfigMap `file`, or a folder of them; repeat it for several (default $"+configVariable+", else "+defaultConfigPath+")")
 	command.Flags().StringVar(&f.deployment, "deployment", "",

@@ -21,7 +21,6 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/app"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/telemetry"
-	"github.com/spannerautoscaler/spanner-autoscaler/poller"
 )
 
 // flushTimeout is how long a reply waits for the counters. After the reply the platform all but stops the processor.
@@ -89,7 +88,7 @@ func (h *Handlers) Poll(ctx context.Context, e event.Event) error {
 		}
 		return allowed.check(e)
 	})
-	for _, f := range h.App.Poll(ctx, job, c, poller.TopicSink(h.App.Publisher)) {
+	for _, f := range h.App.Poll(ctx, job, c, h.App.Publish) {
 		if f.Retry {
 			return fmt.Errorf("%s: %w", f.Settings.ID().String(), f.Err)
 		}

@@ -32,7 +32,7 @@ type Caller struct {
 // If a finding is a failure, nothing else can be checked.
 func Identify(ctx context.Context, endpoints gcp.Endpoints, impersonate string) (Caller, []Finding) {
 	// Google has no emulator of Monitoring, and every poll needs it, so this means that nothing is real.
-	if endpoints.Monitoring.Emulator != "" {
+	if endpoints.Emulator(gcp.Monitoring) != "" {
 		return Caller{identity.Identity{Email: impersonate}}, []Finding{{OK, Credentials, impersonate, "emulators need none", ""}}
 	}
 	own, err := identity.Find(ctx)
@@ -79,12 +79,4 @@ func (c Caller) member() string {
 	default:
 		return "serviceAccount:" + c.Email
 	}
-}
-
-// reach returns endpoints that use the caller's credentials.
-func (c Caller) reach(endpoints gcp.Endpoints) gcp.Endpoints {
-	for _, endpoint := range endpoints.All() {
-		endpoint.Credentials = c.Credentials
-	}
-	return endpoints
 }

@@ -19,7 +19,11 @@ import (
 
 func TestWithoutCredentialsNothingElseIsTried(t *testing.T) {
 	w := newWorld(t)
-	w.Options.Endpoints.Monitoring = gcp.Endpoint{}
+	// Without a stand-in for Monitoring, credentials are looked for.
+	w.Options.Endpoints = gcp.Endpoints{Emulators: map[gcp.Service]string{}}
+	for _, service := range []gcp.Service{gcp.Spanner, gcp.Bigtable, gcp.Firestore, gcp.PubSub, gcp.Scheduler, gcp.ResourceManager} {
+		w.Options.Endpoints.Emulators[service] = w.Addr()
+	}
 	w.TakeCalls()
 	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", filepath.Join(t.TempDir(), "absent.json"))
 	requireLine(t, w.check(), "FAIL", "credentials", "Fix: gcloud auth application-default login")
@@ -52,7 +56,7 @@ func TestAPersonsCredentials(t *testing.T) {
 
 	w := newWorld(t)
 	w.Revoke("projects/shop/instances/orders", "spanner.instances.update")
-	jobs, err := deployment.Deployment{Project: "central"}.Jobs(t.Context(), w.Options.Endpoints.Scheduler)
+	jobs, err := deployment.Deployment{Project: "central"}.Jobs(t.Context(), w.Options.Endpoints)
 	require.NoError(t, err)
 	payloads := fleet.PayloadsOf(payload.Reader{Services: app.New(w.Options).Config}, jobs)
 	requireLine(t, printed(t, check.Run(t.Context(), w.Options, person, payloads, fleet.Merge(payloads))),

@@ -39,7 +39,8 @@ type checker struct {
 
 // Run checks the chosen entries of the payloads, with the caller's credentials.
 func Run(ctx context.Context, options app.Options, caller Caller, payloads []fleet.Payload, chosen config.Config) []Finding {
-	endpoints := caller.reach(options.Endpoints)
+	endpoints := options.Endpoints
+	endpoints.Credentials = caller.Credentials
 	c := &checker{
 		App:    app.New(app.Options{Endpoints: endpoints, Now: options.Now, Store: options.Store, Log: slog.New(slog.DiscardHandler)}),
 		caller: caller, jobs: map[string]*deployment.Job{}, iam: newIAMClients(endpoints),

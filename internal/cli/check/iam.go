@@ -42,12 +42,12 @@ func testerOf[C iamClient](client *gcp.Lazy[C]) tester {
 }
 
 func newIAMClients(e gcp.Endpoints) *iamClients {
-	topicAdmin := gcp.NewLazy(e.PubSub, pubsub.NewTopicAdminClient)
+	topicAdmin := gcp.NewLazy(e, gcp.PubSub, pubsub.NewTopicAdminClient)
 	return &iamClients{topics: topicAdmin, testers: map[string]tester{
-		projects:          testerOf(gcp.NewLazy(e.ResourceManager, resourcemanager.NewProjectsClient)),
-		spannerInstances:  testerOf(gcp.NewLazy(e.Spanner, instance.NewInstanceAdminClient)),
-		spannerDatabases:  testerOf(gcp.NewLazy(e.Spanner, database.NewDatabaseAdminClient)),
-		bigtableInstances: testerOf(gcp.NewLazy(e.Bigtable, bigtable.NewBigtableInstanceAdminClient)),
+		projects:          testerOf(gcp.NewLazy(e, gcp.ResourceManager, resourcemanager.NewProjectsClient)),
+		spannerInstances:  testerOf(gcp.NewLazy(e, gcp.Spanner, instance.NewInstanceAdminClient)),
+		spannerDatabases:  testerOf(gcp.NewLazy(e, gcp.Spanner, database.NewDatabaseAdminClient)),
+		bigtableInstances: testerOf(gcp.NewLazy(e, gcp.Bigtable, bigtable.NewBigtableInstanceAdminClient)),
 		topics:            testerOf(topicAdmin),
 	}}
 }

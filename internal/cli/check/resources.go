@@ -33,7 +33,7 @@ func (c *checker) checkResources(ctx context.Context) map[resource.ID][]resource
 	}
 	for _, entries := range rounds(c.entries) {
 		metrics := map[resource.ID][]Finding{}
-		failures := c.Poller.Preview(ctx, entries, func(_ context.Context, m *message.Message) error {
+		polled := c.Poller.Poll(ctx, entries, poller.ToPreview, func(_ context.Context, m *message.Message) error {
 			policy, instance := m.Policy(), m.ID().WithCluster("")
 			c.add(standing(m, &policy))
 			if policy.Skips(m.Observation.Status) {
@@ -50,7 +50,7 @@ func (c *checker) checkResources(ctx context.Context) map[resource.ID][]resource
 			}
 			return nil
 		})
-		for _, f := range failures {
+		for _, f := range polled.Failures {
 			c.add(pollFailure(f))
 			// A read that failed says nothing of the samples.
 			delete(metrics, f.Settings.ID())

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
@@ -36,22 +38,19 @@ func (c *checker) checkState(ctx context.Context, scaled map[resource.ID][]resou
 		}
 		ids = slices.DeleteFunc(slices.Clone(ids), func(id resource.ID) bool { return e.DryRun || !e.ID().Covers(id) })
 		for _, id := range ids {
-			uses[store] = append(uses[store], &use{state.NewRecord(store, id), e})
+			uses[store] = append(uses[store], &use{state.Record{Location: store, ID: id}, e})
 		}
 		if len(ids) == 0 {
-			uses[store] = append(uses[store], &use{Record: state.NewRecord(store, e.ID())})
+			uses[store] = append(uses[store], &use{Record: state.Record{Location: store, ID: e.ID()}})
 		}
 	}
 
 	var clock sync.Once
 	eachOf(uses, func(store resource.Database, uses []*use) {
-		records := make([]*state.Record, len(uses))
-		for i, u := range uses {
-			records[i] = &u.Record
-		}
-		state.LoadAll(ctx, c.Store, records)
-		if i := slices.IndexFunc(records, func(r *state.Record) bool { return !r.ReadAt.IsZero() }); i >= 0 {
-			clock.Do(func() { c.add(c.clock(records[i])) })
+		for i, snapshot := range c.Store.Load(ctx, store, lo.Map(uses, func(u *use, _ int) resource.ID { return u.ID })) {
+			if uses[i].Snapshot = snapshot; !snapshot.ReadAt.IsZero() {
+				clock.Do(func() { c.add(c.clock(snapshot)) })
+			}
 		}
 		c.checkStore(store, uses)
 	})
@@ -60,7 +59,7 @@ func (c *checker) checkState(ctx context.Context, scaled map[resource.ID][]resou
 	})
 }
 
-func (c *checker) clock(r *state.Record) Finding {
+func (c *checker) clock(r state.Snapshot) Finding {
 	if _, wrong := errors.AsType[state.ClockError](r.Err); wrong {
 		return Failure(Clock, "", r.Err)
 	}

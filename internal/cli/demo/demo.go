@@ -80,7 +80,7 @@ func Play(ctx context.Context, entries []config.Entry) (*Day, error) {
 		return nil, err
 	}
 	defer services.Close()
-	a := app.New(app.Options{Endpoints: gcp.AllAt(services.Addr()), Now: now, Log: slog.New(slog.DiscardHandler), Store: memory.New()})
+	a := app.New(app.Options{Endpoints: gcp.Endpoints{Sandbox: services.Addr()}, Now: now, Log: slog.New(slog.DiscardHandler), Store: memory.New()})
 	defer a.Close() //nolint:errcheck // Only connections to the sandbox are open.
 
 	entries = slices.Clone(entries)
@@ -96,8 +96,7 @@ func Play(ctx context.Context, entries []config.Entry) (*Day, error) {
 
 	day := new(Day)
 	for ; now().Before(midnight.Add(dayLength)) && ctx.Err() == nil; elapsed.Add(int64(pollInterval)) {
-		var outcome pipeline.Outcome
-		_, outcome.Failures = a.Poller.Poll(ctx, entries, poller.TopicSink(a.Publisher))
+		outcome := pipeline.Outcome{Failures: a.Poller.Poll(ctx, entries, poller.ToScale, a.Publish).Failures}
 		for _, published := range services.Take(scalerTopic) {
 			outcome.Results = append(outcome.Results, a.Scale(ctx, published.GetData(), now()))
 		}

@@ -73,7 +73,7 @@ func StartLive(ctx context.Context, now func() time.Time) (*Live, error) {
 	if l.services, err = sandbox.Start(sandbox.Options{Now: clock}); err != nil {
 		return nil, err
 	}
-	l.App = app.New(app.Options{Endpoints: gcp.AllAt(l.services.Addr()), Now: clock, Log: slog.New(slog.DiscardHandler), Store: memory.New()})
+	l.App = app.New(app.Options{Endpoints: gcp.Endpoints{Sandbox: l.services.Addr()}, Now: clock, Log: slog.New(slog.DiscardHandler), Store: memory.New()})
 	l.Config = payload.Reader{Services: l.App.Config, Now: l.present}.Read(LivePayloadName, livePayload)
 	ctx, l.stop = context.WithCancel(ctx)
 	if err := l.play(ctx, start); err != nil {

@@ -65,12 +65,9 @@ func (l *Live) adopt(m *member, run *backtest.Run) {
 }
 
 func (l *Live) update(ctx context.Context, m *member, change func(decide.State) (decide.State, error)) error {
-	record := state.NewRecord(m.entry.StateLocation(), m.entry.ID())
-	if err := record.Reload(ctx, l.App.Store); err != nil {
+	record := state.Record{Location: m.entry.StateLocation(), ID: m.entry.ID()}
+	if err := record.Load(ctx, l.App.Store); err != nil {
 		return err
 	}
-	return record.Update(ctx, l.App.Store, l.App.Now(), func(old decide.State) (next decide.State, write bool, err error) {
-		next, err = change(old)
-		return next, true, err
-	})
+	return record.Update(ctx, l.App.Store, l.App.Now(), change)
 }

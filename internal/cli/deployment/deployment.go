@@ -73,8 +73,8 @@ func (j Job) Enabled() bool {
 
 // Jobs returns the autoscaler's jobs in the order of their names, paused ones included. It is an
 // error if there are none, or if any region cannot be read, since a command would then miss resources.
-func (d Deployment) Jobs(ctx context.Context, endpoint gcp.Endpoint) ([]Job, error) {
-	client := gcp.NewLazy(endpoint, scheduler.NewCloudSchedulerClient)
+func (d Deployment) Jobs(ctx context.Context, at gcp.Endpoints) ([]Job, error) {
+	client := gcp.NewLazy(at, gcp.Scheduler, scheduler.NewCloudSchedulerClient)
 	defer client.Close() //nolint:errcheck // Nothing was written.
 	jobs, err := gcp.Call(ctx, client, d.list)
 	switch {

@@ -45,7 +45,7 @@ func TestJobs(t *testing.T) {
 		bed.PutJob(job)
 	}
 	list := func(project, region string) ([]deployment.Job, error) {
-		return deployment.Deployment{Project: project, Region: region}.Jobs(t.Context(), gcp.AllAt(bed.Addr()).Scheduler)
+		return deployment.Deployment{Project: project, Region: region}.Jobs(t.Context(), gcp.Endpoints{Sandbox: bed.Addr()})
 	}
 
 	jobs, err := list("central", "")

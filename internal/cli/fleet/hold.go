@@ -12,6 +12,7 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/app"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
@@ -89,18 +90,17 @@ func Hold(ctx context.Context, a *app.App, chosen Selection, hold decide.Hold, f
 
 	records, errs := findRecords(ctx, a, chosen, true)
 	named := func(h decide.Hold) bool { return h.Name == hold.Name }
-	byStore(records, func(together []*record) {
-		load(ctx, a.Store, together)
-		for _, r := range together {
-			r.repeated = slices.ContainsFunc(r.State.OpenHolds(now), named)
+	each(ctx, a, records, func(r *record, store state.Store) error {
+		if err := r.Load(ctx, store); err != nil {
+			return err
 		}
-		update(ctx, a, together, func(r *record) (decide.State, error) {
-			own := hold
-			own.Min = floors[r.ID.Service]
+		own := hold
+		own.Min, r.repeated = floors[r.ID.Service], slices.ContainsFunc(r.State.OpenHolds(now), named)
+		return r.Update(ctx, store, a.Now(), func(s decide.State) (decide.State, error) {
 			if err := r.checkBinds(hold); err != nil {
-				return r.State, fmt.Errorf("no hold was placed: %w", err)
+				return s, fmt.Errorf("no hold was placed: %w", err)
 			}
-			return r.State.Holding(own, now)
+			return s.Holding(own, now)
 		})
 	})
 

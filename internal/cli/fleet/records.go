@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +9,12 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/app"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/batched"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
@@ -25,8 +27,8 @@ import (
 const (
 	// lookupPatience is how long a hold waits for the admin API, where it can do without.
 	lookupPatience = 3 * time.Second
-	// writeRounds bounds the retries of a write. Each conflict means that another writer got through.
-	writeRounds = 25
+	// concurrentRecords bounds the memory.
+	concurrentRecords = 1000
 )
 
 // recordKey names one state record.
@@ -120,7 +122,7 @@ func findRecords(ctx context.Context, a *app.App, chosen Selection, verify bool)
 		return nil
 	}
 	var errs []report.Error
-	for _, f := range a.Poller.Locate(ctx, whole, collect) {
+	for _, f := range a.Poller.Poll(ctx, whole, poller.ToLocate, collect).Failures {
 		if mayExist(f) {
 			f.Err = fmt.Errorf("not every cluster was reached: %w; name a cluster as PROJECT/INSTANCE/CLUSTER to do without the list", f.Err)
 		}
@@ -129,7 +131,7 @@ func findRecords(ctx context.Context, a *app.App, chosen Selection, verify bool)
 	if verify {
 		brief, cancel := context.WithTimeout(ctx, lookupPatience)
 		defer cancel()
-		for _, f := range slices.DeleteFunc(a.Poller.Locate(brief, named, collect), mayExist) {
+		for _, f := range slices.DeleteFunc(a.Poller.Poll(brief, named, poller.ToLocate, collect).Failures, mayExist) {
 			if id := f.Settings.ID(); found[id] == nil {
 				delete(found, id)
 				errs = append(errs, report.ErrorAbout(id, fmt.Errorf("no hold was placed: %w", f.Err)))
@@ -145,7 +147,7 @@ func findRecords(ctx context.Context, a *app.App, chosen Selection, verify bool)
 		for _, e := range entries {
 			if chosen.Covers(id) && !slices.ContainsFunc(records[first:], func(r *record) bool { return r.Location == e.StateLocation() }) {
 				records = append(records, &record{
-					Record: state.NewRecord(e.StateLocation(), id), entry: e, scale: a.Config[id.Service].Scale(&e.Settings), found: found[id],
+					Record: state.Record{Location: e.StateLocation(), ID: id}, entry: e, scale: a.Config[id.Service].Scale(&e.Settings), found: found[id],
 					paused: !running && chosen.paused(e),
 				})
 			}
@@ -162,56 +164,18 @@ func mayExist(f poller.Failure) bool {
 	return gcp.KindOf(f.Err) != gcp.NotFound && (!refused || problem.Key != "clusterId")
 }
 
-// byStore runs do on the records of each store, all at once.
-func byStore(records []*record, do func(together []*record)) {
-	groups := map[resource.Database][]*record{}
+// each runs do on all the records at once, with a store that joins their calls, and leaves each one's error in it.
+func each(ctx context.Context, a *app.App, records []*record, do func(*record, state.Store) error) {
+	store := batched.NewStore(ctx, a.Store)
+	var running errgroup.Group
+	running.SetLimit(concurrentRecords)
 	for _, r := range records {
-		groups[r.Location] = append(groups[r.Location], r)
-	}
-	var running sync.WaitGroup
-	for _, together := range groups {
-		running.Go(func() { do(together) })
-	}
-	running.Wait()
-}
-
-// load reads records that are all in one store.
-func load(ctx context.Context, from state.Loader, records []*record) {
-	stored := make([]*state.Record, len(records))
-	for i, r := range records {
-		stored[i] = &r.Record
-	}
-	state.LoadAll(ctx, from, stored)
-}
-
-// update changes loaded records that are all in one store, in few calls, and leaves each one's error in it.
-// The change must do nothing to a state that already has it, since it is made again after a write that got no answer.
-func update(ctx context.Context, a *app.App, records []*record, change func(*record) (decide.State, error)) {
-	for round := 1; ; round++ {
-		var changed []*record
-		var stored []*state.Record
-		var next []decide.State
-		for _, r := range records {
-			s, err := change(r)
-			if r.err = cmp.Or(r.Err, err); r.err == nil && !slices.Equal(s.Holds, r.State.Holds) {
-				changed, stored, next = append(changed, r), append(stored, &r.Record), append(next, s)
+		running.Go(func() error {
+			if r.err = do(r, store); gcp.KindOf(r.err) == gcp.Unanswered {
+				r.err = fmt.Errorf("%w; run this again", r.err)
 			}
-		}
-		records = nil
-		for i, err := range state.SwapAll(ctx, a.Store, stored, next, a.Now()) {
-			unanswered := gcp.KindOf(err) == gcp.Unanswered
-			if changed[i].err = err; unanswered {
-				changed[i].err = fmt.Errorf("the change may or may not have been stored, so run this again: %w", err)
-			}
-			if errors.Is(err, state.ErrConflict) && round < writeRounds || unanswered && round == 1 {
-				records = append(records, changed[i])
-			}
-		}
-		if records == nil {
-			return
-		}
-		load(ctx, a.Store, records)
-		// A record that cannot be read again keeps the error of its write.
-		records = slices.DeleteFunc(records, func(r *record) bool { return r.Err != nil })
+			return r.err
+		})
 	}
+	_ = running.Wait() // Each record keeps its own error.
 }

@@ -4,10 +4,14 @@ package pipeline
 import (
 	"context"
 	"slices"
+	"sync"
+
+	"github.com/samber/lo"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/app"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/batched"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 	"github.com/spannerautoscaler/spanner-autoscaler/poller"
@@ -23,14 +27,27 @@ type Outcome struct {
 
 // Run polls and scales.
 func Run(ctx context.Context, a *app.App, c config.Config) Outcome {
-	acting := *a.Scaler
-	states, stop := preload(ctx, acting.States, knownRecords(a.Config, c.Entries))
+	p, stop := newPass(ctx, a.Scaler.Planner, a.Config, c.Entries)
 	defer stop()
-	acting.States = states
-	return pipe(
-		func(sink poller.Sink) []poller.Failure { return a.Poll(ctx, a.Job, c, sink) },
-		func(messages []*message.Message) *scaler.Wave { return acting.Begin(ctx, messages...) },
-		func(waves []*scaler.Wave) []scaler.Result { return acting.Finish(ctx, waves...) })
+	// A claim is written by itself, since a resize waits for it. The other writes can wait to share calls.
+	quiet := *a.Scaler
+	quiet.Store = batched.NewStore(ctx, a.Store)
+
+	resizes := make(chan *scaler.Job, len(c.Entries))
+	var resizing sync.WaitGroup
+	resizing.Go(func() { resizeTogether(ctx, a.Scaler, resizes) })
+	failures := a.Poll(ctx, a.Job, c, func(ctx context.Context, m *message.Message) error {
+		if j := p.plan(ctx, m); j.NeedsCheck() {
+			resizes <- j
+		} else {
+			resizes <- nil
+			quiet.Act(ctx, j)
+		}
+		return nil
+	})
+	close(resizes)
+	resizing.Wait()
+	return p.outcome(failures)
 }
 
 // Reader is the halves of an App that cannot write.
@@ -42,21 +59,48 @@ type Reader struct {
 
 // Plan says what Run would do.
 func (r Reader) Plan(ctx context.Context, entries []config.Entry) Outcome {
-	return r.plan(ctx, entries, func(sink poller.Sink) []poller.Failure { return r.Poller.Preview(ctx, entries, sink) })
+	return r.read(ctx, entries, poller.ToPreview)
 }
 
 // Inspect returns each resource's size and state. It reads no metrics, so its decisions mean nothing.
 func (r Reader) Inspect(ctx context.Context, entries []config.Entry) Outcome {
-	return r.plan(ctx, entries, func(sink poller.Sink) []poller.Failure { return r.Poller.Locate(ctx, entries, sink) })
+	return r.read(ctx, entries, poller.ToLocate)
 }
 
-func (r Reader) plan(ctx context.Context, entries []config.Entry, poll func(poller.Sink) []poller.Failure) Outcome {
-	states, stop := preload(ctx, r.Planner.States, knownRecords(r.Services, entries))
+func (r Reader) read(ctx context.Context, entries []config.Entry, purpose poller.Purpose) Outcome {
+	p, stop := newPass(ctx, r.Planner, r.Services, entries)
 	defer stop()
-	r.Planner.States = states
-	return pipe(poll,
-		func(messages []*message.Message) []scaler.Result { return r.Planner.Plan(ctx, messages) },
-		func(waves [][]scaler.Result) []scaler.Result { return slices.Concat(waves...) })
+	return p.outcome(r.Poller.Poll(ctx, entries, purpose, func(ctx context.Context, m *message.Message) error {
+		p.plan(ctx, m)
+		return nil
+	}).Failures)
+}
+
+// pass is the jobs of one poll.
+type pass struct {
+	planner scaler.Planner
+
+	mu   sync.Mutex
+	jobs []*scaler.Job
+}
+
+func newPass(ctx context.Context, planner scaler.Planner, services config.Reader, entries []config.Entry) (p *pass, stop func()) {
+	planner.States, stop = preload(ctx, batched.NewLoader(ctx, planner.States), knownRecords(services, entries))
+	return &pass{planner: planner}, stop
+}
+
+func (p *pass) plan(ctx context.Context, m *message.Message) *scaler.Job {
+	j := p.planner.Plan(ctx, m)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.jobs = append(p.jobs, j)
+	return j
+}
+
+func (p *pass) outcome(failures []poller.Failure) Outcome {
+	results := lo.Map(p.jobs, func(j *scaler.Job, _ int) scaler.Result { return j.Result })
+	slices.SortFunc(results, func(a, b scaler.Result) int { return resource.Compare(a.Message.ID(), b.Message.ID()) })
+	return Outcome{results, failures}
 }
 
 // knownRecords returns the state records that can be read while the entries are still being polled.

@@ -29,9 +29,9 @@ type Inventory struct {
 // NewInventory returns an inventory that connects on first use.
 func NewInventory(at gcp.Endpoints) *Inventory {
 	return &Inventory{
-		spanner:  gcp.NewLazy(at.Spanner, spanneradmin.NewInstanceAdminClient),
-		bigtable: gcp.NewLazy(at.Bigtable, bigtableadmin.NewBigtableInstanceAdminClient),
-		metrics:  gcp.NewLazy(at.Monitoring, metrics.NewMetricClient),
+		spanner:  gcp.NewLazy(at, gcp.Spanner, spanneradmin.NewInstanceAdminClient),
+		bigtable: gcp.NewLazy(at, gcp.Bigtable, bigtableadmin.NewBigtableInstanceAdminClient),
+		metrics:  gcp.NewLazy(at, gcp.Monitoring, metrics.NewMetricClient),
 	}
 }
 

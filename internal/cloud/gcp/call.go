@@ -18,8 +18,8 @@ const CallTimeout = 8 * time.Second
 
 // Lazy is a client that is made on first use and then kept. A failure to make it is not kept.
 type Lazy[C io.Closer] struct {
-	endpoint Endpoint
-	open     func(context.Context, ...option.ClientOption) (C, error)
+	options []option.ClientOption
+	open    func(context.Context, ...option.ClientOption) (C, error)
 
 	mu     sync.Mutex
 	client C
@@ -27,8 +27,8 @@ type Lazy[C io.Closer] struct {
 }
 
 // NewLazy takes a Google client's constructor.
-func NewLazy[C io.Closer](endpoint Endpoint, open func(context.Context, ...option.ClientOption) (C, error)) *Lazy[C] {
-	return &Lazy[C]{endpoint: endpoint, open: open}
+func NewLazy[C io.Closer](at Endpoints, service Service, open func(context.Context, ...option.ClientOption) (C, error)) *Lazy[C] {
+	return &Lazy[C]{options: at.Options(service), open: open}
 }
 
 // Get returns the client.
@@ -37,7 +37,7 @@ func (l *Lazy[C]) Get() (C, error) {
 	defer l.mu.Unlock()
 	if !l.opened {
 		// The client refreshes its credentials with this context long after the first request has ended.
-		client, err := l.open(context.Background(), l.endpoint.Options()...)
+		client, err := l.open(context.Background(), l.options...)
 		if err != nil {
 			return client, fmt.Errorf("connecting to Google Cloud: %w", err)
 		}
@@ -67,6 +67,11 @@ func Call[C io.Closer, R any](ctx context.Context, lazy *Lazy[C], call func(cont
 	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
 	defer cancel()
 	return call(ctx, client)
+}
+
+// Get makes one read, given as a method of the client and its request.
+func Get[C io.Closer, Q, R any](ctx context.Context, lazy *Lazy[C], method func(C, context.Context, Q, ...gax.CallOption) (R, error), request Q) (R, error) {
+	return Call(ctx, lazy, func(ctx context.Context, client C) (R, error) { return method(client, ctx, request, RetryOnce) })
 }
 
 // RetryOnce makes a read try again at once after a dropped connection, and

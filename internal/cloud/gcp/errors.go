@@ -21,8 +21,10 @@ const (
 	Contended
 	// Exhausted means that a quota is spent, or that the service has no capacity left.
 	Exhausted
-	// Rejected means that the service does not accept what was asked for.
-	Rejected
+	// Invalid means that the service does not accept what was asked for.
+	Invalid
+	// Unmet means that it does not accept that as things stand.
+	Unmet
 	// NotFound means that something in the request does not exist.
 	NotFound
 	// Denied means that the caller lacks a permission or valid credentials.
@@ -42,12 +44,14 @@ func KindOf(err error) Kind {
 		return Permanent
 	}
 	switch answer.Code() {
-	case codes.Aborted:
+	case codes.Aborted, codes.AlreadyExists:
 		return Contended
 	case codes.ResourceExhausted:
 		return Exhausted
-	case codes.InvalidArgument, codes.FailedPrecondition, codes.OutOfRange, codes.AlreadyExists:
-		return Rejected
+	case codes.InvalidArgument, codes.OutOfRange:
+		return Invalid
+	case codes.FailedPrecondition:
+		return Unmet
 	case codes.NotFound:
 		return NotFound
 	case codes.PermissionDenied, codes.Unauthenticated:
@@ -62,6 +66,11 @@ func KindOf(err error) Kind {
 // Transient reports whether the same call may succeed if it is made again soon.
 func (k Kind) Transient() bool {
 	return k == Unanswered || k == Contended || k == Exhausted
+}
+
+// Rejected reports whether the service turned the call down for what it asked.
+func (k Kind) Rejected() bool {
+	return k == Invalid || k == Unmet
 }
 
 // Errorf returns an error of our own that callers are to treat as one of the given kind.

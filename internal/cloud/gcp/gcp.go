@@ -12,56 +12,53 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 )
 
-// Endpoint says how a service is reached. The zero value is Google's own, with the default credentials.
-type Endpoint struct {
-	// Emulator is a plaintext gRPC address to use instead.
-	Emulator string
+// Service is one of Google's, by the first word of its *_EMULATOR_HOST variable.
+type Service string
+
+// The services that are called.
+const (
+	Spanner, Bigtable, Firestore, Monitoring, PubSub Service = "SPANNER", "BIGTABLE", "FIRESTORE", "MONITORING", "PUBSUB"
+	Scheduler, ResourceManager                       Service = "SCHEDULER", "RESOURCEMANAGER"
+)
+
+// Endpoints says how each service is reached. The zero value is Google's own, with the default credentials.
+type Endpoints struct {
+	// Emulators are plaintext gRPC addresses to use instead. Sandbox is one for all the other services.
+	Emulators map[Service]string
+	Sandbox   string
 	// Credentials, if set, take the place of the default ones.
 	Credentials *auth.Credentials
 }
 
-// Endpoints says where each service is reached.
-type Endpoints struct {
-	Spanner, Bigtable, Monitoring, Firestore, PubSub, Scheduler, ResourceManager Endpoint
-}
-
 // EndpointsFromEnv reads the *_EMULATOR_HOST variables.
-func EndpointsFromEnv() (e Endpoints) {
-	for service, endpoint := range e.All() {
-		endpoint.Emulator = strings.TrimPrefix(os.Getenv(service+"_EMULATOR_HOST"), "http://")
+func EndpointsFromEnv() Endpoints {
+	emulators := map[Service]string{}
+	for _, variable := range os.Environ() {
+		if service, address, ok := strings.Cut(variable, "_EMULATOR_HOST="); ok {
+			emulators[Service(service)] = strings.TrimPrefix(address, "http://")
+		}
 	}
 	// Google has no emulator of Monitoring, so where that is a stand-in, nothing is meant to be real.
-	for _, endpoint := range []*Endpoint{&e.Scheduler, &e.ResourceManager} {
-		endpoint.Emulator = cmp.Or(endpoint.Emulator, e.Monitoring.Emulator)
+	for _, service := range []Service{Scheduler, ResourceManager} {
+		emulators[service] = cmp.Or(emulators[service], emulators[Monitoring])
 	}
-	return e
+	return Endpoints{Emulators: emulators}
 }
 
-// AllAt returns endpoints that send every service's calls to one address.
-func AllAt(address string) (e Endpoints) {
-	for _, endpoint := range e.All() {
-		endpoint.Emulator = address
-	}
-	return e
+// Emulator returns the address that stands in for a service. It is empty if the service is Google's own.
+func (e Endpoints) Emulator(service Service) string {
+	return cmp.Or(e.Emulators[service], e.Sandbox)
 }
 
-// All returns each endpoint, by the first word of its variable.
-func (e *Endpoints) All() map[string]*Endpoint {
-	return map[string]*Endpoint{
-		"SPANNER": &e.Spanner, "BIGTABLE": &e.Bigtable, "MONITORING": &e.Monitoring, "FIRESTORE": &e.Firestore,
-		"PUBSUB": &e.PubSub, "SCHEDULER": &e.Scheduler, "RESOURCEMANAGER": &e.ResourceManager,
+// Options returns the options for a client of the service. An emulator is given no credentials.
+func (e Endpoints) Options(service Service) []option.ClientOption {
+	if e.Emulator(service) == "" {
+		return []option.ClientOption{option.WithTelemetryDisabled(), option.WithAuthCredentials(e.Credentials)}
 	}
-}
-
-// Options returns the options for a client of this endpoint. An emulator is given no credentials.
-func (e Endpoint) Options() []option.ClientOption {
-	options := []option.ClientOption{option.WithTelemetryDisabled()}
-	if e.Emulator == "" {
-		return append(options, option.WithAuthCredentials(e.Credentials))
-	}
-	return append(options,
-		option.WithEndpoint("passthrough:///"+e.Emulator),
+	return []option.ClientOption{
+		option.WithTelemetryDisabled(),
+		option.WithEndpoint("passthrough:///" + e.Emulator(service)),
 		option.WithoutAuthentication(),
 		option.WithGRPCDialOption(grpc.WithTransportCredentials(insecure.NewCredentials())),
-	)
+	}
 }

@@ -13,8 +13,8 @@ func TestWhereMonitoringIsAStandInSoAreSchedulerAndResourceManager(t *testing.T)
 	t.Setenv("SCHEDULER_EMULATOR_HOST", "")
 	t.Setenv("RESOURCEMANAGER_EMULATOR_HOST", "")
 	e := gcp.EndpointsFromEnv()
-	assert.Equal(t, []string{"127.0.0.1:1", "127.0.0.1:1"}, []string{e.Scheduler.Emulator, e.ResourceManager.Emulator})
+	assert.Equal(t, []string{"127.0.0.1:1", "127.0.0.1:1"}, []string{e.Emulator(gcp.Scheduler), e.Emulator(gcp.ResourceManager)})
 
 	t.Setenv("SCHEDULER_EMULATOR_HOST", "127.0.0.1:2")
-	assert.Equal(t, "127.0.0.1:2", gcp.EndpointsFromEnv().Scheduler.Emulator)
+	assert.Equal(t, "127.0.0.1:2", gcp.EndpointsFromEnv().Emulator(gcp.Scheduler))
 }

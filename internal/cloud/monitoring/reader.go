@@ -26,8 +26,8 @@ type Reader struct {
 }
 
 // NewReader returns a reader that connects on first use.
-func NewReader(endpoint gcp.Endpoint) *Reader {
-	return &Reader{client: gcp.NewLazy(endpoint, metrics.NewMetricClient)}
+func NewReader(at gcp.Endpoints) *Reader {
+	return &Reader{client: gcp.NewLazy(at, gcp.Monitoring, metrics.NewMetricClient)}
 }
 
 // Close closes the connection.

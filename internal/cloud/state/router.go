@@ -8,8 +8,8 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
-// MostSkew is how far a host's clock may be from the store's.
-const MostSkew = 5 * time.Minute
+// mostSkew is how far a host's clock may be from the store's.
+const mostSkew = 5 * time.Minute
 
 // Router is a Store that sends each call to the kind of store that its database names.
 // It fails a read when the host's clock is wrong, since holds, cooldowns and samples would all be misjudged.
@@ -40,7 +40,7 @@ func (r Router) Load(ctx context.Context, at resource.Database, ids []resource.I
 	for i, s := range snapshots {
 		// The store read its clock between the two, so a slow call is not taken for a wrong clock.
 		ahead := max(before.Sub(s.ReadAt), 0) + min(after.Sub(s.ReadAt), 0)
-		if !s.ReadAt.IsZero() && ahead.Abs() > MostSkew {
+		if !s.ReadAt.IsZero() && ahead.Abs() > mostSkew {
 			snapshots[i] = Snapshot{ReadAt: s.ReadAt, Err: ClockError{ahead}}
 		}
 	}
@@ -50,6 +50,20 @@ func (r Router) Load(ctx context.Context, at resource.Database, ids []resource.I
 // Swap implements Store.
 func (r Router) Swap(ctx context.Context, at resource.Database, writes []Write) []Snapshot {
 	return r.store(at).Swap(ctx, at, writes)
+}
+
+// ReadCache implements Cache.
+func (r Router) ReadCache(ctx context.Context, at resource.Database, names []string) (map[string]string, error) {
+	return r.store(at).ReadCache(ctx, at, names)
+}
+
+// WriteCache implements Cache. A host whose clock is wrong would save the hours to come as a gap.
+func (r Router) WriteCache(ctx context.Context, at resource.Database, texts map[string]string) error {
+	// Any read gives the store's time, and no instance can have this name.
+	if err := r.Load(ctx, at, []resource.ID{{Project: at.Project, Instance: "-"}})[0].Err; err != nil {
+		return err
+	}
+	return r.store(at).WriteCache(ctx, at, texts)
 }
 
 func (r Router) store(at resource.Database) Store {

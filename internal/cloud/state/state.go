@@ -44,6 +44,14 @@ type Loader interface {
 	Load(ctx context.Context, at resource.Database, ids []resource.ID) []Snapshot
 }
 
+// Cache keeps PREDICTIVE's histories beside the records, and can reach no record. The last write wins.
+// Names hold no slash.
+type Cache interface {
+	// ReadCache returns the texts of those names that have one.
+	ReadCache(ctx context.Context, at resource.Database, names []string) (map[string]string, error)
+	WriteCache(ctx context.Context, at resource.Database, texts map[string]string) error
+}
+
 // Store keeps records. It is safe for concurrent use.
 type Store interface {
 	Loader

@@ -82,7 +82,7 @@ func NewOperation(op *longrunningpb.Operation) decide.Operation {
 
 // Failure describes a resize that the service refused, at once or by failing its operation.
 func Failure(err error) decide.Operation {
-	refusals := map[gcp.Kind]decide.Reason{gcp.Exhausted: decide.Quota, gcp.Rejected: decide.SizeRefused}
+	refusals := map[gcp.Kind]decide.Reason{gcp.Exhausted: decide.Quota, gcp.Invalid: decide.SizeRefused, gcp.Unmet: decide.SizeRefused}
 	return decide.Operation{Outcome: decide.Failed, Error: err.Error(), Refusal: refusals[gcp.KindOf(err)]}
 }
 

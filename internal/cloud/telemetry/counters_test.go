@@ -33,7 +33,7 @@ func start(t *testing.T) process {
 	t.Parallel()
 	bed := testbed.New(t)
 	to := telemetry.Destination{Project: "central", Deployment: "trial"}
-	return process{bed, telemetry.NewCounters(to, bed.Options.Endpoints.Monitoring, bed.Options.Log, bed.Now)}
+	return process{bed, telemetry.NewCounters(to, bed.Options.Endpoints, bed.Options.Log, bed.Now)}
 }
 
 // sent moves on to the next poll, exports, and returns the values of the points by instrument.

@@ -71,12 +71,12 @@ type Counters struct {
 }
 
 // NewCounters returns counters that connect to nothing until the first flush.
-func NewCounters(to Destination, monitoring gcp.Endpoint, log *slog.Logger, now func() time.Time) *Counters {
-	if monitoring.Emulator != "" {
+func NewCounters(to Destination, at gcp.Endpoints, log *slog.Logger, now func() time.Time) *Counters {
+	if at.Emulator(gcp.Monitoring) != "" {
 		to.Project = cmp.Or(to.Project, "emulator") // There are no credentials to take it from.
 	}
 	c := &Counters{
-		exporter: gcp.NewLazy(monitoring, to.connect),
+		exporter: gcp.NewLazy(at, gcp.Monitoring, to.connect),
 		process: resource.NewSchemaless(
 			attribute.String("service.namespace", "cloudspannerecosystem"),
 			attribute.String("service.name", cmp.Or(to.Deployment, "autoscaler")),
@@ -169,7 +169,7 @@ func (c *Counters) send(some []series) error {
 		return nil, e.Export(ctx, &metricdata.ResourceMetrics{Resource: c.process, ScopeMetrics: []metricdata.ScopeMetrics{scope}})
 	})
 	// The service keeps the good series of a call that it rejects, and would reject the others for ever.
-	if err != nil && gcp.KindOf(err) != gcp.Rejected {
+	if err != nil && !gcp.KindOf(err).Rejected() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		for _, s := range some {

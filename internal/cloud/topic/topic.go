@@ -25,7 +25,7 @@ type Publisher struct {
 }
 
 // NewPublisher returns a publisher that connects on first use.
-func NewPublisher(endpoint gcp.Endpoint) *Publisher {
+func NewPublisher(at gcp.Endpoints) *Publisher {
 	open := func(ctx context.Context, options ...option.ClientOption) (*pubsub.Client, error) {
 		// Topics are always named in full, so the client's own project is never used.
 		client, err := pubsub.NewClient(ctx, "unused", options...)
@@ -34,7 +34,7 @@ func NewPublisher(endpoint gcp.Endpoint) *Publisher {
 		}
 		return client, err
 	}
-	return &Publisher{client: gcp.NewLazy(endpoint, open), topics: map[string]*pubsub.Publisher{}}
+	return &Publisher{client: gcp.NewLazy(at, gcp.PubSub, open), topics: map[string]*pubsub.Publisher{}}
 }
 
 // Publish returns once Pub/Sub has the message. Concurrent calls share batches. One with attributes is an event.

@@ -20,6 +20,7 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state/firestore"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/test/testbed"
+	"github.com/spannerautoscaler/spanner-autoscaler/poller"
 )
 
 // pollsToLoad is how many polls may pass before every resource has a forecast.
@@ -98,12 +99,12 @@ func (w *world) fillCache(ctx context.Context) error {
 		return err
 	}
 	now, log := time.Now().Add(-4*time.Hour), slog.New(slog.DiscardHandler)
-	a := app.New(app.Options{Endpoints: gcp.AllAt(w.Addr()), Log: log, Now: func() time.Time { return now }})
-	store := firestore.New(gcp.AllAt(w.Addr()).Firestore) // The App's own refuses a clock that is set back.
+	a := app.New(app.Options{Endpoints: gcp.Endpoints{Sandbox: w.Addr()}, Log: log, Now: func() time.Time { return now }})
+	store := firestore.New(gcp.Endpoints{Sandbox: w.Addr()}) // The App's own refuses a clock that is set back.
 	a.Poller.History = history.NewKeeper(a.Poller.Metrics, &sameHistory{Cache: store}, log)
 	entries := a.Config.ReadJSON("payload", payload).Entries
 	for _, some := range [][]config.Entry{entries[:1], entries} {
-		_, failures := a.Poller.Poll(ctx, some, func(context.Context, *message.Message) error { return nil })
+		failures := a.Poller.Poll(ctx, some, poller.ToScale, func(context.Context, *message.Message) error { return nil }).Failures
 		now, err = now.Add(2*time.Hour), cmp.Or(err, expect("failures", len(failures), 0))
 	}
 	return cmp.Or(err, a.Close(), store.Close())

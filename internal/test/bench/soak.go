@@ -48,7 +48,7 @@ func soak(ctx context.Context) error {
 		return err
 	}
 	functions := &function.Handlers{App: app.New(app.Options{
-		Endpoints: gcp.AllAt(services.Addr()), Now: now, Log: telemetry.NewLogger(io.Discard, "info"), Counters: &telemetry.Destination{},
+		Endpoints: gcp.Endpoints{Sandbox: services.Addr()}, Now: now, Log: telemetry.NewLogger(io.Discard, "info"), Counters: &telemetry.Destination{},
 	})}
 	defer functions.App.Close() //nolint:errcheck // Only connections to the sandbox are open.
 

@@ -96,7 +96,7 @@ func (s *simulation) nextPoll() {
 func (s *simulation) start(name string, on machine) *function.Handlers {
 	s.meter.occupy(on, startUp.Seconds())
 	return &function.Handlers{App: app.New(app.Options{
-		Endpoints: gcp.AllAt(s.services.Addr()), Now: s.now, Log: telemetry.NewLogger(s.meter, ""),
+		Endpoints: gcp.Endpoints{Sandbox: s.services.Addr()}, Now: s.now, Log: telemetry.NewLogger(s.meter, ""),
 		Counters: &telemetry.Destination{Process: name},
 	})}
 }

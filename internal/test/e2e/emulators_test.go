@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/sandbox"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	spannerstate "github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state/spanner"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/test/statetest"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/test/testbed"
@@ -23,8 +24,8 @@ import (
 func TestEmulatorPipeline(t *testing.T) {
 	w := newRealWorld(t)
 	pubsubHost := statetest.Emulator(t, "PUBSUB")
-	w.env["PUBSUB_EMULATOR_HOST"], w.env["FIRESTORE_EMULATOR_HOST"] = pubsubHost.Emulator, statetest.Emulator(t, "FIRESTORE").Emulator
-	client, err := pubsub.NewClient(t.Context(), "central", pubsubHost.Options()...)
+	w.env["PUBSUB_EMULATOR_HOST"], w.env["FIRESTORE_EMULATOR_HOST"] = pubsubHost.Sandbox, statetest.Emulator(t, "FIRESTORE").Sandbox
+	client, err := pubsub.NewClient(t.Context(), "central", pubsubHost.Options(gcp.PubSub)...)
 	require.NoError(t, err)
 	statetest.Closing(t, client)
 

@@ -122,7 +122,7 @@ func newWorld(t *testing.T, seed uint64, sabotage sabotage) *world {
 }
 
 func (w *world) options(log slog.Handler, skew time.Duration) app.Options {
-	return app.Options{Endpoints: gcp.AllAt(w.cloud.Addr()), Now: func() time.Time { return w.now().Add(skew) }, Log: slog.New(log)}
+	return app.Options{Endpoints: gcp.Endpoints{Sandbox: w.cloud.Addr()}, Now: func() time.Time { return w.now().Add(skew) }, Log: slog.New(log)}
 }
 
 func (w *world) restartPoller(skew time.Duration) {

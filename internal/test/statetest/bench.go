@@ -2,13 +2,11 @@ package statetest
 
 import (
 	"errors"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
@@ -37,8 +35,8 @@ func Benchmark(b *testing.B, server *Server, backend Backend) {
 	records := filled.Records(b.Context(), ids[:1000])
 	b.Run("swap 1000 together", func(b *testing.B) {
 		for b.Loop() {
-			next := slices.Repeat([]decide.State{seen}, len(records))
-			require.NoError(b, errors.Join(state.SwapAll(b.Context(), filled, records, next, time.Now())...))
+			filled.SwapAll(b.Context(), records, seen.Touched(time.Now()))
+			require.NoError(b, records[0].Err)
 		}
 	})
 	b.Run("swap 100 apart", func(b *testing.B) {

@@ -76,11 +76,21 @@ func (p Place) Create(ctx context.Context, ids []resource.ID, next decide.State)
 // Records returns the loaded record of each ID.
 func (p Place) Records(ctx context.Context, ids []resource.ID) []*state.Record {
 	records := make([]*state.Record, len(ids))
-	for i, id := range ids {
-		records[i] = new(state.NewRecord(p.At, id))
+	for i, snapshot := range p.Load(ctx, p.At, ids) {
+		records[i] = &state.Record{Location: p.At, ID: ids[i], Snapshot: snapshot}
 	}
-	state.LoadAll(ctx, p, records)
 	return records
+}
+
+// SwapAll writes one state to all the records in one Swap, and leaves each write's snapshot or error in its record.
+func (p Place) SwapAll(ctx context.Context, records []*state.Record, next decide.State) {
+	writes := make([]state.Write, len(records))
+	for i, r := range records {
+		writes[i] = state.Write{ID: r.ID, From: r.Snapshot, Next: state.Normal(next)}
+	}
+	for i, written := range p.Swap(ctx, p.At, writes) {
+		records[i].Snapshot = written
+	}
 }
 
 func together(n int, work func(i int) error) []error {
@@ -177,21 +187,20 @@ func (c contract) swapAll(t *testing.T) {
 	p := c.Place(t)
 	ids := IDs(600)
 	require.NoError(t, p.Create(t.Context(), ids[:300], marked("old")))
-	records := p.Records(t.Context(), append(ids, ids[0]))
+	records := p.Records(t.Context(), ids)
 	overtaken := []int{7, 299, 300, 599}
 	for _, i := range overtaken {
 		p.Write(t, ids[i], marked("other"))
 	}
 
 	now := Full().UpdatedOn
-	errs := state.SwapAll(t.Context(), p, records, slices.Repeat([]decide.State{marked("new")}, len(records)), now)
-	require.ErrorIs(t, errs[600], state.ErrConflict, "the second write to one record")
+	p.SwapAll(t.Context(), records, marked("new").Touched(now))
 	for i, stored := range p.Load(t.Context(), p.At, ids) {
 		if slices.Contains(overtaken, i) {
-			require.ErrorIs(t, errs[i], state.ErrConflict, i)
+			require.ErrorIs(t, records[i].Err, state.ErrConflict, i)
 			require.Equal(t, marked("other"), stored.State, i)
 		} else {
-			require.NoError(t, errs[i], i)
+			require.NoError(t, records[i].Err, i)
 			require.Equal(t, marked("new").Touched(now), stored.State, i)
 		}
 	}
@@ -222,14 +231,14 @@ func (c contract) concurrentUpdates(t *testing.T) {
 	const workers, rounds = 64, 5
 	p := c.Place(t)
 	ids := IDs(workers / 2)
-	count := func(s decide.State) (decide.State, bool, error) {
+	count := func(s decide.State) (decide.State, error) {
 		s.PreviousSize++
-		return s, true, nil
+		return s, nil
 	}
 	require.NoError(t, errors.Join(together(workers, func(i int) error {
-		record := state.NewRecord(p.At, ids[i/2])
+		record := state.Record{Location: p.At, ID: ids[i/2]}
 		for range rounds {
-			if err := errors.Join(record.Reload(t.Context(), p), record.Update(t.Context(), p, Full().UpdatedOn, count)); err != nil {
+			if err := errors.Join(record.Load(t.Context(), p), record.Update(t.Context(), p, Full().UpdatedOn, count)); err != nil {
 				return err
 			}
 		}

@@ -30,12 +30,12 @@ const OriginalTable = `CREATE TABLE spannerAutoscaler (
 ) PRIMARY KEY (id)`
 
 // Emulator returns the endpoint of the FIRESTORE, PUBSUB or SPANNER emulator, and fails the test if there is none.
-func Emulator(tb testing.TB, service string) gcp.Endpoint {
+func Emulator(tb testing.TB, service string) gcp.Endpoints {
 	tb.Helper()
 	variable := service + "_EMULATOR_HOST"
 	address := os.Getenv(variable)
 	require.NotEmpty(tb, address, "%s is not set; run this test with `make test-emulators`", variable)
-	return gcp.Endpoint{Emulator: address}
+	return gcp.Endpoints{Sandbox: address}
 }
 
 // Unique returns an ID that no other test on the same emulator has.
@@ -50,7 +50,7 @@ func SpannerDatabase(tb testing.TB, project string, ddl ...string) resource.Data
 	ctx := tb.Context()
 	at := resource.Database{Project: project, Instance: Unique("state"), Name: "autoscaler"}
 
-	instances, err := instance.NewInstanceAdminClient(ctx, Emulator(tb, "SPANNER").Options()...)
+	instances, err := instance.NewInstanceAdminClient(ctx, Emulator(tb, "SPANNER").Options("SPANNER")...)
 	require.NoError(tb, err)
 	defer func() { require.NoError(tb, instances.Close()) }()
 	creatingInstance, err := instances.CreateInstance(ctx, &instancepb.CreateInstanceRequest{
@@ -86,7 +86,7 @@ func RunDDL(tb testing.TB, at resource.Database, script string) {
 
 func databaseAdmin(tb testing.TB) *database.DatabaseAdminClient {
 	tb.Helper()
-	client, err := database.NewDatabaseAdminClient(tb.Context(), Emulator(tb, "SPANNER").Options()...)
+	client, err := database.NewDatabaseAdminClient(tb.Context(), Emulator(tb, "SPANNER").Options("SPANNER")...)
 	require.NoError(tb, err)
 	return Closing(tb, client)
 }

@@ -50,9 +50,8 @@ func LostReplies(t *testing.T, server *Server, backend Backend) {
 	p := backend.Place(t)
 	now := time.Now()
 	hold := func(name string) error {
-		return p.Records(t.Context(), IDs(1))[0].Update(t.Context(), p, now, func(s decide.State) (decide.State, bool, error) {
-			s.Holds = append(s.Holds, decide.Hold{Name: name, Until: now.Add(time.Hour)})
-			return s, true, nil
+		return p.Records(t.Context(), IDs(1))[0].Update(t.Context(), p, now, func(s decide.State) (decide.State, error) {
+			return s.Holding(decide.Hold{Name: name, Until: now.Add(time.Hour)}, now)
 		})
 	}
 	server.LoseReply()
@@ -71,5 +70,5 @@ func LostReplies(t *testing.T, server *Server, backend Backend) {
 	holds := p.Read(t, IDs(1)[0]).State.Holds
 	require.Len(t, holds, 1)
 	assert.Equal(t, "stored", holds[0].Name)
-	assert.Equal(t, 2, server.TakeCalls()["Commit"])
+	assert.Equal(t, 3, server.TakeCalls()["Commit"], "the one that was stored, and two tries of the other")
 }

@@ -23,7 +23,7 @@ import (
 // Server serves a statefake.Fake on loopback, and lets a store's tests watch and disturb its calls.
 type Server struct {
 	*statefake.Fake
-	Endpoint gcp.Endpoint
+	Endpoint gcp.Endpoints
 
 	accepted atomic.Int64
 	losing   atomic.Bool
@@ -38,7 +38,7 @@ func Serve(tb testing.TB) *Server {
 	tb.Helper()
 	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(tb, err)
-	s := &Server{Fake: statefake.New(time.Now), Endpoint: gcp.Endpoint{Emulator: listener.Addr().String()}, calls: map[string]int{}}
+	s := &Server{Fake: statefake.New(time.Now), Endpoint: gcp.Endpoints{Sandbox: listener.Addr().String()}, calls: map[string]int{}}
 	server := grpc.NewServer(
 		grpc.UnaryInterceptor(func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 			if err := s.admit(info.FullMethod); err != nil {

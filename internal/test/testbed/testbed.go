@@ -81,7 +81,7 @@ func NewAt(tb testing.TB, start time.Time) *Bed {
 	for _, topic := range []string{PollerTopic, ScalerTopic, DownstreamTopic} {
 		b.CreateTopic(topic)
 	}
-	b.Options = app.Options{Endpoints: gcp.AllAt(b.Addr()), Now: b.Now, Log: telemetry.NewLogger(&b.logs, "info")}
+	b.Options = app.Options{Endpoints: gcp.Endpoints{Sandbox: b.Addr()}, Now: b.Now, Log: telemetry.NewLogger(&b.logs, "info")}
 	return b
 }
 

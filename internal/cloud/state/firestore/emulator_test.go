@@ -23,7 +23,7 @@ func TestEmulatorClock(t *testing.T) {
 
 func rawClient(t *testing.T) *api.Client {
 	t.Helper()
-	client, err := api.NewClient(t.Context(), statetest.Emulator(t, "FIRESTORE").Options()...)
+	client, err := api.NewClient(t.Context(), statetest.Emulator(t, "FIRESTORE").Options("FIRESTORE")...)
 	require.NoError(t, err)
 	return statetest.Closing(t, client)
 }

@@ -6,15 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"slices"
 	"sync"
 
 	"cloud.google.com/go/firestore"
 	generated "cloud.google.com/go/firestore/apiv1"
 	"github.com/googleapis/gax-go/v2/apierror"
+	"github.com/samber/lo"
 	"google.golang.org/api/option"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
@@ -22,22 +20,31 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
-// batchSize keeps a call on documents with full histories to about 2 MB.
-const batchSize = 250
+const (
+	// batchSize keeps a call on documents with full histories to about 2 MB.
+	batchSize = 250
 
-// Store is a state.Store in Firestore.
-type Store struct {
-	*state.Clients[*firestore.Client]
-}
+	cacheCollection, cacheField = "autoscalerForecasts", "history"
+)
 
 // New returns a store that connects on first use.
-func New(endpoint gcp.Endpoint) Store {
-	return Store{state.NewClients(endpoint, generated.NewClient, open)}
+func New(at gcp.Endpoints) *state.Remote {
+	return state.NewRemote(at, gcp.Firestore, generated.NewClient, state.Driver{
+		Name: "Firestore", Open: open, Advise: advise, MostReads: batchSize, MostWrites: batchSize,
+	})
+}
+
+// database implements state.Database.
+type database struct {
+	*firestore.Client
+
+	// collections are kept, since a reference to one is costly and a fleet's records share a few.
+	collections sync.Map
 }
 
 var environment sync.Mutex
 
-func open(at resource.Database, connection option.ClientOption) (*firestore.Client, error) {
+func open(at resource.Database, connection option.ClientOption) (state.Database, error) {
 	// If it sees this variable, a client insists on a connection of its own. The shared one already obeys it.
 	const variable = "FIRESTORE_EMULATOR_HOST"
 	environment.Lock()
@@ -45,53 +52,30 @@ func open(at resource.Database, connection option.ClientOption) (*firestore.Clie
 	if host := os.Getenv(variable); host != "" && os.Unsetenv(variable) == nil {
 		defer os.Setenv(variable, host) //nolint:errcheck // It was valid before.
 	}
-	return firestore.NewClientWithDatabase(context.Background(), at.Project, at.Name, connection)
+	client, err := firestore.NewClientWithDatabase(context.Background(), at.Project, at.Name, connection)
+	return &database{Client: client}, err
 }
 
-// documents names the records of one call. A reference to a collection is costly, and a fleet's records share a few.
-type documents struct {
-	client      *firestore.Client
-	collections map[string]*firestore.CollectionRef
-}
-
-func documentsOf(client *firestore.Client) documents {
-	return documents{client, map[string]*firestore.CollectionRef{}}
-}
-
-func (d documents) of(id resource.ID) *firestore.DocumentRef {
+func (d *database) document(id resource.ID) *firestore.DocumentRef {
 	parent, name := path.Split(id.Name())
-	if d.collections[parent] == nil {
-		d.collections[parent] = d.client.Collection(path.Join("spannerAutoscaler/state", parent))
+	collection, known := d.collections.Load(parent)
+	if !known {
+		collection, _ = d.collections.LoadOrStore(parent, d.Collection(path.Join("spannerAutoscaler/state", parent)))
 	}
-	return d.collections[parent].Doc(name)
+	return collection.(*firestore.CollectionRef).Doc(name)
 }
 
-// Load implements state.Loader.
-func (s Store) Load(ctx context.Context, at resource.Database, ids []resource.ID) []state.Snapshot {
-	return state.InBatches(ids, batchSize, func(ids []resource.ID) []state.Snapshot {
-		var found []*firestore.DocumentSnapshot
-		places := make(map[resource.ID]int, len(ids))
-		err := s.Read(ctx, at, func(ctx context.Context, client *firestore.Client) (err error) {
-			var wanted []*firestore.DocumentRef
-			documents := documentsOf(client)
-			clear(places)
-			for _, id := range ids {
-				if _, asked := places[id]; !asked {
-					places[id], wanted = len(wanted), append(wanted, documents.of(id))
-				}
-			}
-			found, err = client.GetAll(ctx, wanted)
-			return err
-		})
-		if err != nil {
-			return state.Failed(len(ids), explain("reading", at, err))
-		}
-		snapshots := make([]state.Snapshot, len(ids))
-		for i, id := range ids {
-			snapshots[i] = decode(found[places[id]])
-		}
-		return snapshots
-	})
+func (d *database) Load(ctx context.Context, ids []resource.ID) ([]state.Snapshot, error) {
+	distinct := lo.Uniq(ids)
+	found, err := d.GetAll(ctx, lo.Map(distinct, func(id resource.ID, _ int) *firestore.DocumentRef { return d.document(id) }))
+	byID := make(map[resource.ID]*firestore.DocumentSnapshot, len(found))
+	for i, doc := range found {
+		byID[distinct[i]] = doc
+	}
+	if err != nil {
+		return nil, err
+	}
+	return lo.Map(ids, func(id resource.ID, _ int) state.Snapshot { return decode(byID[id]) }), nil
 }
 
 func decode(doc *firestore.DocumentSnapshot) state.Snapshot {
@@ -104,46 +88,23 @@ func decode(doc *firestore.DocumentSnapshot) state.Snapshot {
 	return state.Snapshot{State: state.Normal(decide.State(stored)), Version: doc.UpdateTime, ReadAt: doc.ReadTime}
 }
 
-// Swap implements state.Store.
-func (s Store) Swap(ctx context.Context, at resource.Database, writes []state.Write) []state.Snapshot {
-	return state.InBatches(writes, batchSize, func(writes []state.Write) []state.Snapshot { return s.commit(ctx, at, writes) })
-}
-
-// commit makes the writes in one call. That is all or nothing, so if one is refused they are tried in smaller groups.
-func (s Store) commit(ctx context.Context, at resource.Database, writes []state.Write) []state.Snapshot {
-	snapshots := make([]state.Snapshot, len(writes))
-	err := s.Call(ctx, at, func(ctx context.Context, client *firestore.Client) error {
-		batch := client.Batch() //nolint:staticcheck // BulkWriter, its successor, paces its writes and sends 20 a call.
-		documents := documentsOf(client)
-		for _, w := range writes {
-			if created, updates := encode(w.Next); w.From.Version.IsZero() {
-				batch.Create(documents.of(w.ID), created)
-			} else {
-				batch.Update(documents.of(w.ID), updates, firestore.LastUpdateTime(w.From.Version))
-			}
+func (d *database) Swap(ctx context.Context, writes []state.Write) ([]state.Snapshot, error) {
+	batch := d.Batch() //nolint:staticcheck // BulkWriter, its successor, paces its writes and sends 20 a call.
+	for _, w := range writes {
+		if created, updates := encode(w.Next); w.From.Version.IsZero() {
+			batch.Create(d.document(w.ID), created)
+		} else {
+			batch.Update(d.document(w.ID), updates, firestore.LastUpdateTime(w.From.Version))
 		}
-		results, err := batch.Commit(ctx)
-		for i, result := range results {
-			snapshots[i] = state.Snapshot{State: writes[i].Next, Version: result.UpdateTime}
-		}
-		return err
-	})
-	conflicts := []codes.Code{codes.Aborted, codes.AlreadyExists}
-	if !writes[0].From.Version.IsZero() {
-		// These can also mean Datastore mode or a missing database, but not here, since the document was read from it.
-		conflicts = append(conflicts, codes.FailedPrecondition, codes.NotFound)
 	}
-	switch kind := gcp.KindOf(err); {
-	case err == nil:
-		return snapshots
-	case len(writes) > 1 && (kind == gcp.Contended || kind == gcp.Rejected || kind == gcp.NotFound):
-		size := (len(writes) + state.ConcurrentBatches - 1) / state.ConcurrentBatches
-		return state.InBatches(writes, size, func(writes []state.Write) []state.Snapshot { return s.commit(ctx, at, writes) })
-	case slices.Contains(conflicts, status.Code(err)):
-		return []state.Snapshot{{Err: state.ErrConflict}}
-	default:
-		return state.Failed(len(writes), explain("writing", at, err))
+	results, err := batch.Commit(ctx)
+	// The last two can also mean Datastore mode or a missing database, but not if the document was read from it.
+	if kind := gcp.KindOf(err); kind == gcp.Contended || !writes[0].From.Version.IsZero() && (kind == gcp.Unmet || kind == gcp.NotFound) {
+		return nil, state.ErrConflict
 	}
+	return lo.Map(results, func(r *firestore.WriteResult, i int) state.Snapshot {
+		return state.Snapshot{State: writes[i].Next, Version: r.UpdateTime}
+	}), err
 }
 
 // encode returns a state as a new document, and as updates that leave a document's other fields alone.
@@ -159,17 +120,38 @@ func encode(s decide.State) (created map[string]any, updates []firestore.Update)
 	return created, updates
 }
 
-func explain(doing string, at resource.Database, err error) error {
-	var fix string
-	switch answer, _ := apierror.FromError(err); {
-	case answer != nil && answer.Reason() == "SERVICE_DISABLED" && answer.Metadata()["consumer"] == "projects/"+at.Project,
-		gcp.KindOf(err) == gcp.NotFound:
-		err = fmt.Errorf("%w: %w", state.ErrNoStore, err)
-		fix = "enable firestore.googleapis.com and create the project's " + at.Name + " database in Native mode, or correct stateProjectId and stateDatabase"
-	case status.Code(err) == codes.FailedPrecondition:
-		fix = "if the database is in Datastore mode, name one in Native mode with stateDatabase.firestoreDatabase, or keep the state in Spanner"
-	case gcp.KindOf(err) == gcp.Denied:
-		fix = "enable firestore.googleapis.com and grant this account roles/datastore.user in project " + at.Project
+func (d *database) ReadCache(ctx context.Context, names []string) (map[string]string, error) {
+	cache, texts := d.Collection(cacheCollection), make(map[string]string, len(names))
+	found, err := d.GetAll(ctx, lo.Map(names, func(name string, _ int) *firestore.DocumentRef { return cache.Doc(name) }))
+	for _, doc := range found {
+		if text, ok := doc.Data()[cacheField].(string); ok {
+			texts[doc.Ref.ID] = text
+		}
 	}
-	return state.Explain(doing, at, err, fix)
+	return texts, err
+}
+
+func (d *database) WriteCache(ctx context.Context, texts map[string]string) error {
+	batch := d.Batch() //nolint:staticcheck // As in Swap.
+	for name, text := range texts {
+		batch.Set(d.Collection(cacheCollection).Doc(name), map[string]string{cacheField: text})
+	}
+	_, err := batch.Commit(ctx)
+	return err
+}
+
+func advise(at resource.Database, err error) error {
+	answer, _ := apierror.FromError(err)
+	disabled := answer != nil && answer.Reason() == "SERVICE_DISABLED" && answer.Metadata()["consumer"] == "projects/"+at.Project
+	switch kind := gcp.KindOf(err); {
+	case disabled || kind == gcp.NotFound:
+		return fmt.Errorf("%w: %w; enable firestore.googleapis.com and create the project's %s database in Native mode, or correct stateProjectId and stateDatabase",
+			state.ErrNoStore, err, at.Name)
+	case kind == gcp.Unmet:
+		return fmt.Errorf("%w; if the database is in Datastore mode, name one in Native mode with stateDatabase.firestoreDatabase, or keep the state in Spanner", err)
+	case kind == gcp.Denied:
+		return fmt.Errorf("%w; enable firestore.googleapis.com and grant this account roles/datastore.user in project %s", err, at.Project)
+	default:
+		return err
+	}
 }

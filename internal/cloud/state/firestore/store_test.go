@@ -17,7 +17,7 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/test/statetest"
 )
 
-func backend(endpoint gcp.Endpoint) statetest.Backend {
+func backend(endpoint gcp.Endpoints) statetest.Backend {
 	return statetest.Backend{
 		Open: func(tb testing.TB) state.Store {
 			tb.Helper()
@@ -66,7 +66,7 @@ func TestOnlyAMissingStoreIsErrNoStore(t *testing.T) {
 
 func TestCallsAndConnections(t *testing.T) {
 	server := statetest.Serve(t)
-	t.Setenv("FIRESTORE_EMULATOR_HOST", server.Endpoint.Emulator)
+	t.Setenv("FIRESTORE_EMULATOR_HOST", server.Endpoint.Sandbox)
 	b := backend(server.Endpoint)
 	p := b.Place(t)
 	for range 200 {

@@ -2,13 +2,32 @@ package spanner
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	_ "unsafe" // For go:linkname.
 
 	"cloud.google.com/go/spanner"
+	generated "cloud.google.com/go/spanner/apiv1"
 	"google.golang.org/api/option"
 
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
+
+const (
+	// mostReads is more than any payload has, since a read is streamed.
+	mostReads = 100_000
+	// mostWrites keeps a commit of rows with full histories to about 4 MB.
+	mostWrites = 500
+)
+
+// New returns a store that connects on first use.
+func New(at gcp.Endpoints) *state.Remote {
+	return state.NewRemote(at, gcp.Spanner, generated.NewClient, state.Driver{
+		Name: "Spanner", Open: open, Advise: advise, MostReads: mostReads, MostWrites: mostWrites,
+	})
+}
 
 // Google's client asks the metadata server for its region, without a deadline, to label
 // built-in metrics even when those are off. It has no setting for that, only this variable.
@@ -20,19 +39,33 @@ func init() {
 	detectClientLocation = func(context.Context) string { return "global" }
 }
 
-// client is one database's.
-type client struct {
-	*spanner.Client
-
-	queue
+func open(at resource.Database, connection option.ClientOption) (state.Database, error) {
+	client, err := spanner.NewClientWithConfig(context.Background(), at.String(), spanner.ClientConfig{DisableNativeMetrics: true}, connection)
+	d := &database{client: client}
+	d.writes = state.Queue[state.Write]{Call: d.transact, Most: mostWrites}
+	return d, err
 }
 
-func open(at resource.Database, connection option.ClientOption) (*client, error) {
-	c, err := spanner.NewClientWithConfig(context.Background(), at.String(), spanner.ClientConfig{DisableNativeMetrics: true}, connection)
-	return &client{Client: c}, err
-}
-
-func (c *client) Close() error {
-	c.Client.Close()
+func (d *database) Close() error {
+	d.client.Close()
 	return nil
+}
+
+func advise(_ resource.Database, err error) error {
+	needsTable := "the database needs this table, with all of these columns: " + strings.Join(strings.Fields(CreateTable), " ")
+	// The things that Spanner may not find share one code.
+	switch kind := gcp.KindOf(err); {
+	case kind == gcp.Denied:
+		return fmt.Errorf("%w; grant this account roles/spanner.databaseUser on the database", err)
+	case kind != gcp.NotFound:
+		return err
+	case strings.Contains(err.Error(), "Session not found"):
+		return fmt.Errorf("%w: %w", state.ErrReopen, err) // Google's client would go on using that session.
+	case strings.Contains(err.Error(), "Column not found"):
+		return gcp.Errorf(gcp.Permanent, "%w; %s", err, needsTable)
+	case strings.Contains(err.Error(), "Table not found"):
+		return fmt.Errorf("%w: %w; %s", state.ErrNoStore, err, needsTable)
+	default:
+		return fmt.Errorf("%w: %w; create the database, or correct stateProjectId and stateDatabase", state.ErrNoStore, err)
+	}
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/test/statetest"
 )
 
-func opener(endpoint gcp.Endpoint) func(testing.TB) state.Store {
+func opener(endpoint gcp.Endpoints) func(testing.TB) state.Store {
 	return func(tb testing.TB) state.Store {
 		tb.Helper()
 		return statetest.Closing(tb, spanner.New(endpoint))
@@ -78,7 +78,7 @@ func TestLostReplies(t *testing.T) {
 
 func TestCallsAndConnections(t *testing.T) {
 	server := statetest.Serve(t)
-	t.Setenv("SPANNER_EMULATOR_HOST", server.Endpoint.Emulator)
+	t.Setenv("SPANNER_EMULATOR_HOST", server.Endpoint.Sandbox)
 	backend := fakeBackend(server)
 	p := backend.Place(t)
 	for range 3 {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
 const (
@@ -46,7 +45,7 @@ func encode(w state.Write) (*spanner.Mutation, error) {
 }
 
 // decodeAll returns the rows of a read by key. A corrupt row fails alone.
-func decodeAll(at resource.Database, rows *spanner.RowIterator) (map[string]state.Snapshot, error) {
+func (d *database) decodeAll(rows *spanner.RowIterator) (map[string]state.Snapshot, error) {
 	found := map[string]state.Snapshot{}
 	return found, rows.Do(func(row *spanner.Row) error {
 		key := row.ColumnValue(0).GetStringValue()
@@ -54,7 +53,7 @@ func decodeAll(at resource.Database, rows *spanner.RowIterator) (map[string]stat
 		for i := 1; i < row.Size(); i++ {
 			if err := decodeCell(row, i, stored.Field(slices.Index(state.Fields, row.ColumnName(i)))); err != nil {
 				found[key] = state.Snapshot{Err: fmt.Errorf("the row %q in Spanner %s is not valid state: %s: %s; correct that column or set it to NULL",
-					key, at, row.ColumnName(i), spanner.ErrDesc(err))}
+					key, d.client.DatabaseName(), row.ColumnName(i), spanner.ErrDesc(err))}
 				return nil
 			}
 		}

@@ -38,9 +38,9 @@ type Admin struct {
 }
 
 // NewAdmin returns an admin that connects on first use.
-func NewAdmin(endpoint gcp.Endpoint, now func() time.Time) *Admin {
+func NewAdmin(at gcp.Endpoints, now func() time.Time) *Admin {
 	return &Admin{
-		client:   gcp.NewLazy(endpoint, admin.NewBigtableInstanceAdminClient),
+		client:   gcp.NewLazy(at, gcp.Bigtable, admin.NewBigtableInstanceAdminClient),
 		writes:   quota.New(time.Minute, now),
 		editions: memo.New[adminpb.Instance_Edition](time.Hour, now),
 	}

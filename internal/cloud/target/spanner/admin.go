@@ -49,10 +49,10 @@ type Admin struct {
 }
 
 // NewAdmin returns an admin that connects on first use.
-func NewAdmin(endpoint gcp.Endpoint, now func() time.Time) *Admin {
+func NewAdmin(at gcp.Endpoints, now func() time.Time) *Admin {
 	return &Admin{
-		instances:      gcp.NewLazy(endpoint, instance.NewInstanceAdminClient),
-		databases:      gcp.NewLazy(endpoint, database.NewDatabaseAdminClient),
+		instances:      gcp.NewLazy(at, gcp.Spanner, instance.NewInstanceAdminClient),
+		databases:      gcp.NewLazy(at, gcp.Spanner, database.NewDatabaseAdminClient),
 		budget:         quota.New(quotaWindow, now),
 		topologies:     memo.New[topology](24*time.Hour, now),
 		databaseCounts: memo.New[int](5*time.Minute, now),
