@@ -57,6 +57,7 @@ linters:
         cloud:
           files: ["${config-path}/internal/cloud/**", "!$test"]
           deny:
+            - { pkg: github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target/, desc: only internal/app knows which services there are }
             - pkg: github.com/spannerautoscaler/spanner-autoscaler/poller
             - pkg: github.com/spannerautoscaler/spanner-autoscaler/scaler
             - pkg: github.com/spannerautoscaler/spanner-autoscaler/internal/app
@@ -65,6 +66,7 @@ linters:
         components:
           files: ["${config-path}/poller/**", "${config-path}/scaler/**", "!$test"]
           deny:
+            - { pkg: github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target/, desc: only internal/app knows which services there are }
             - pkg: github.com/spannerautoscaler/spanner-autoscaler/internal/app
             - pkg: github.com/spannerautoscaler/spanner-autoscaler/internal/cli
             - pkg: github.com/spannerautoscaler/spanner-autoscaler/internal/test

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
@@ -35,15 +37,14 @@ type batch struct {
 
 func (b *batch) run(ctx context.Context, instances [][]*config.Entry) {
 	entries := slices.Concat(instances...)
-	scope := monitoring.Scope{Project: entries[0].ProjectID, Resource: b.observer.Profile().Resource}
 	if b.purpose != ToLocate {
 		// These reads run while the instances are still being looked up.
-		b.startFirstReads(b.Metrics.Batch(ctx, scope, b.now, 1), entries)
-		b.forecasts = b.past.Load(ctx, b.observer, entries)
+		b.startFirstReads(b.Metrics.Batch(ctx, b.now, 1), entries)
+		b.forecasts = b.past.Load(ctx, entries)
 		defer b.forecasts.Wait()
 	}
 	for i := range b.rounds {
-		b.rounds[i] = b.Metrics.Batch(ctx, scope, b.now, len(instances))
+		b.rounds[i] = b.Metrics.Batch(ctx, b.now, len(instances))
 	}
 	var polling sync.WaitGroup
 	for _, together := range instances {
@@ -56,11 +57,11 @@ func (b *batch) startFirstReads(first *monitoring.Batch, entries []*config.Entry
 	defer first.Done()
 	b.firstReads = make(map[*config.Entry][]*monitoring.Read, len(entries))
 	for _, e := range entries {
-		_, probes := target.NewReadings(b.observer, e)
+		_, probes := monitoring.NewReadings(e)
 		reads := make([]*monitoring.Read, len(probes))
 		for i, p := range probes {
 			if p.Always {
-				p.Query.Span = b.observer.Profile().Rules.Span(p.Query.Period, observe.Recent)
+				p.Query.Span = e.Product.Rules.Span(p.Query.Period, observe.Recent)
 				reads[i] = first.Ask(p.Query, e.InstanceID)
 			}
 		}
@@ -73,17 +74,9 @@ func (b *batch) instance(ctx context.Context, entries []*config.Entry) {
 	var groups [][]*subject
 	for _, r := range b.locate(ctx, entries) {
 		// A dry run does not compete with a live entry, so each kind has a message of its own.
-		var live, dry []*subject
-		for _, e := range covering(r.ID, entries) {
-			if e.DryRun {
-				dry = append(dry, b.newSubject(e, r))
-			} else {
-				live = append(live, b.newSubject(e, r))
-			}
-		}
-		groups = append(groups, live, dry)
+		subjects := lo.Map(config.Covering(r.ID, entries), func(e *config.Entry, _ int) *subject { return b.newSubject(e, r) })
+		groups = append(groups, lo.PartitionBy(subjects, func(s *subject) bool { return s.entry.DryRun })...)
 	}
-	groups = slices.DeleteFunc(groups, func(group []*subject) bool { return group == nil })
 	subjects := slices.Concat(groups...)
 	for _, round := range b.rounds {
 		for _, s := range subjects {

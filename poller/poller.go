@@ -5,10 +5,12 @@ package poller
 import (
 	"context"
 	"log/slog"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
@@ -84,26 +86,34 @@ func (p *Poller) Poll(ctx context.Context, entries []config.Entry, purpose Purpo
 		pass.past = p.History.Begin(ctx, pass.now, purpose == ToPreview)
 	}
 	var projects sync.WaitGroup
-	for _, project := range groupEntries(entries, pass.now) {
-		projects.Go(func() {
-			observer := p.Targets[project.entries[0].ServiceName()]
-			lookup := observer.Survey(ctx, project.entries)
-			// Each project has a share of its own, so that one whose calls hang holds up no other.
-			var batches errgroup.Group
-			batches.SetLimit((concurrentBatches*len(project.entries) + len(entries) - 1) / len(entries))
-			for instances := range slices.Chunk(project.instances, monitoring.MostInstances) {
-				batches.Go(func() error {
-					(&batch{poll: pass, observer: observer, lookup: lookup}).run(ctx, instances)
-					return nil
-				})
-			}
-			_ = batches.Wait() // Each failure is kept with its resource.
-		})
+	for _, project := range lo.PartitionBy(lo.ToSlicePtr(entries), (*config.Entry).Project) {
+		// Each project has a share of its own, so that one whose calls hang holds up no other.
+		share := (concurrentBatches*len(project) + len(entries) - 1) / len(entries)
+		projects.Go(func() { pass.project(ctx, project, share) })
 	}
 	projects.Wait()
 
 	slices.SortFunc(pass.report.Failures, func(a, b Failure) int { return resource.Compare(a.Settings.ID(), b.Settings.ID()) })
 	return pass.report
+}
+
+// project polls the entries of one service in one project, in so many batches at once.
+func (p *poll) project(ctx context.Context, entries []*config.Entry, share int) {
+	observer := p.Targets[entries[0].ServiceName()]
+	lookup := observer.Survey(ctx, entries)
+	instances := lo.PartitionBy(entries, func(e *config.Entry) string { return e.InstanceID })
+	// Each poll starts somewhere else, so that a spent quota does not always fall on the same instances.
+	start := rand.New(rand.NewPCG(uint64(p.now.Unix()), 0)).IntN(len(instances))
+
+	var batches errgroup.Group
+	batches.SetLimit(share)
+	for together := range slices.Chunk(slices.Concat(instances[start:], instances[:start]), monitoring.MostInstances) {
+		batches.Go(func() error {
+			(&batch{poll: p, observer: observer, lookup: lookup}).run(ctx, together)
+			return nil
+		})
+	}
+	_ = batches.Wait() // Each failure is kept with its resource.
 }
 
 // finish counts the poll of one resource, and reports its error.

@@ -27,7 +27,7 @@ type subject struct {
 
 	// readings is nil if the resource is not measured.
 	readings *observe.Readings
-	probes   []target.Probe
+	probes   []monitoring.Probe
 	// reads has, for each probe, the read that is under way, if any. All are to the same depth.
 	reads     []*monitoring.Read
 	depth     observe.Depth
@@ -37,14 +37,14 @@ type subject struct {
 func (b *batch) newSubject(e *config.Entry, r target.Resource) *subject {
 	r.Status.At = b.now
 	s := &subject{entry: e, resource: r}
-	s.spec, s.unsuited = e.Spec(b.observer, r.Facts, b.now)
+	s.spec, s.unsuited = e.Spec(r.Facts, b.now)
 	switch policy := &s.spec.Policy; {
 	case !b.measures(policy, r.Status):
 		if policy.Skips(r.Status) {
 			s.unsuited = nil // It is left alone anyway.
 		}
 	case s.unsuited == nil:
-		s.readings, s.probes = target.NewReadings(b.observer, e)
+		s.readings, s.probes = monitoring.NewReadings(e)
 		s.readings.Status, s.reads, s.depth = r.Status, slices.Clone(b.firstReads[e]), observe.Recent
 	}
 	return s
@@ -52,8 +52,8 @@ func (b *batch) newSubject(e *config.Entry, r target.Resource) *subject {
 
 // measures reports whether a resource's metrics are of any use to this poll.
 func (b *batch) measures(p *decide.Policy, status decide.Status) bool {
-	if status.Condition == decide.ManagedAutoscaling && b.purpose != ToLocate {
-		return b.purpose == ToPreview || p.Steers(status) && p.Method == decide.Predictive
+	if status.Condition == decide.ManagedAutoscaling {
+		return b.purpose == ToPreview || b.purpose == ToScale && p.Steers(status) && p.Method == decide.Predictive
 	}
 	return b.purpose != ToLocate && !p.Skips(status)
 }
@@ -103,7 +103,7 @@ func (b *batch) inspect(ctx context.Context, s *subject) {
 	facts, err := b.observer.Inspect(ctx, s.resource, &s.spec, s.readings)
 	if s.err = errors.Join(s.err, err); facts != s.resource.Facts {
 		s.resource.Facts = facts
-		if s.spec, s.unsuited = s.entry.Spec(b.observer, facts, b.now); s.unsuited != nil {
+		if s.spec, s.unsuited = s.entry.Spec(facts, b.now); s.unsuited != nil {
 			s.readings = nil
 		}
 	}

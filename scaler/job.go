@@ -8,6 +8,7 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 )
 
@@ -77,7 +78,7 @@ func (j *Job) NeedsCheck() bool {
 	switch {
 	case j.Decision == nil || !j.checkedAt.IsZero() || j.withheld != "":
 		return false
-	case j.seen.Size == 0 && j.seen.Condition == "":
+	case j.seen.Size == capacity.Unknown && j.seen.Condition == "":
 		return true // The original's Poller sends 0 for less than a node.
 	case j.Policy.DryRun:
 		return false
@@ -90,7 +91,7 @@ func (j *Job) NeedsCheck() bool {
 // adopt takes in the second read.
 func (j *Job) adopt(current decide.Status) {
 	j.seen = new(*j.seen) // The message stays as it came.
-	if current.Size != j.seen.Size && j.seen.Size != 0 {
+	if current.Size != j.seen.Size && j.seen.Size != capacity.Unknown {
 		// The metrics measured the old size. Only what does not rest on them can go on, and it cannot shrink.
 		if j.Policy.Method != decide.Direct && current.Condition == "" {
 			j.withheld = decide.SizeChanged

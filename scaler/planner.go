@@ -5,7 +5,10 @@ package scaler
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
@@ -21,26 +24,34 @@ type Planner struct {
 	Now     func() time.Time
 }
 
-// Plan takes a message as far as its first decision.
-func (p *Planner) Plan(ctx context.Context, m *message.Message) *Job {
-	j := &Job{Result: Result{Message: m}, record: state.Record{Location: m.StateLocation(), ID: m.ID()}, seen: &m.Observation}
-	if j.Err = message.CheckAge(m.Observation.MeasuredAt, p.Now()); j.Err != nil {
-		return j
+// Plan takes messages whose state is in one database as far as their first decisions.
+func (p *Planner) Plan(ctx context.Context, messages ...*message.Message) []*Job {
+	jobs := lo.Map(messages, func(m *message.Message, _ int) *Job {
+		return &Job{
+			Result: Result{Message: m, Policy: new(m.Policy()), Err: message.CheckAge(m.Observation.MeasuredAt, p.Now())},
+			record: state.Record{Location: m.StateLocation(), ID: m.ID()}, seen: &m.Observation,
+		}
+	})
+	timely := lo.Filter(jobs, func(j *Job, _ int) bool { return j.Err == nil })
+	state.Load(ctx, p.States, lo.Map(timely, func(j *Job, _ int) *state.Record { return &j.record })...)
+	var lookups sync.WaitGroup
+	for _, j := range timely {
+		switch {
+		case j.record.Err != nil:
+			j.failOnState(j.record.Err)
+		case j.record.State.OperationID == "":
+			j.decide(p.Now())
+		default:
+			lookups.Go(func() { p.lookUp(ctx, j) })
+		}
 	}
-	j.Policy = new(m.Policy())
-	if err := j.record.Load(ctx, p.States); err != nil {
-		j.failOnState(err)
-		return j
-	}
-	if name := j.record.State.OperationID; name != "" {
-		p.lookUp(ctx, j, name)
-	}
-	j.decide(p.Now())
-	return j
+	lookups.Wait()
+	return jobs
 }
 
-// lookUp asks how the record's operation is going.
-func (p *Planner) lookUp(ctx context.Context, j *Job, name string) {
+// lookUp asks how the record's operation is going, and then decides.
+func (p *Planner) lookUp(ctx context.Context, j *Job) {
+	name := j.record.State.OperationID
 	op, err := p.Targets[j.record.ID.Service].Operation(ctx, j.record.ID.Project, name)
 	kind := gcp.KindOf(err)
 	switch {
@@ -57,4 +68,5 @@ func (p *Planner) lookUp(ctx context.Context, j *Job, name string) {
 	}
 	op.ID = name
 	j.operation = op
+	j.decide(p.Now())
 }

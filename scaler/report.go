@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"reflect"
+	"strings"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/telemetry"
@@ -12,7 +14,9 @@ import (
 
 // Reject logs and counts a message that can never be acted on.
 func (s *Scaler) Reject(ctx context.Context, m *message.Message, err error) Result {
-	return s.Act(ctx, &Job{Result: Result{Message: m, Err: err}})
+	j := Job{Result: Result{Message: m, Err: err}}
+	s.report(ctx, &j)
+	return j.Result
 }
 
 // report writes the one log record of a message, and counts it.
@@ -23,7 +27,7 @@ func (s *Scaler) report(ctx context.Context, j *Job) {
 		s.Log.LogAttrs(ctx, slog.LevelError, "No decision: "+j.Err.Error(), telemetry.Subject(m.ID())...)
 		return
 	}
-	s.Counters.Decided(m.ID(), d, s.Targets[m.ServiceName()].Profile().SizeGauges)
+	s.Counters.Decided(m.ID(), d, m.Product.SizeGauges)
 
 	level, text := slog.LevelInfo, d.Explain()
 	if j.operation.Slow && j.operation.Outcome == "" {
@@ -32,7 +36,7 @@ func (s *Scaler) report(ctx context.Context, j *Job) {
 	if d.NeedsAttention() {
 		level = slog.LevelWarn
 	}
-	attrs := append(telemetry.Subject(m.ID()), d.Summary().Attrs()...)
+	attrs := append(telemetry.Subject(m.ID()), fieldsOf(d.Summary())...)
 	if j.Err != nil {
 		level, attrs = slog.LevelError, append(attrs, slog.String("error", j.Err.Error()))
 	}
@@ -40,6 +44,16 @@ func (s *Scaler) report(ctx context.Context, j *Job) {
 		attrs = append(attrs, slog.String("operationId", id))
 	}
 	s.Log.LogAttrs(ctx, level, text, attrs...)
+}
+
+// fieldsOf returns a summary as the fields of a log record, under its JSON names.
+func fieldsOf(summary decide.Summary) (attrs []slog.Attr) {
+	for field, value := range reflect.ValueOf(summary).Fields() {
+		if name, optional := strings.CutSuffix(field.Tag.Get("json"), ",omitzero"); !optional || !value.IsZero() {
+			attrs = append(attrs, slog.Any(name, value.Interface()))
+		}
+	}
+	return attrs
 }
 
 // stored takes in a write. Resizes are reported once their end is stored, so that only one Scaler does.

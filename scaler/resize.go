@@ -3,10 +3,10 @@ package scaler
 import (
 	"context"
 	"fmt"
-	"sync"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 )
@@ -17,43 +17,35 @@ func (s *Scaler) resize(ctx context.Context, j *Job, token string) {
 	op, err := s.Resizers[id.Service].Resize(ctx, id, j.Decision)
 	j.operation = op
 
-	record := func(st decide.State) decide.State { return st.Started(op.ID) }
+	record := func(st *decide.State) { st.OperationID = op.ID }
 	if err != nil {
-		refusal, now := target.Failure(err), s.Now()
-		_, failed := j.State.Ended(claim, refusal, now)
-		s.Counters.Ended(id, failed)
+		claim.Outcome = decide.Failed
+		s.Counters.Ended(id, claim)
 		if gcp.KindOf(err) == gcp.Unanswered {
 			j.fail(fmt.Errorf("the resize got no answer and may have begun, so its claim and cooldown stay: %w", err), false)
 			return
 		}
 		j.Decision.Reason = decide.Refused
 		j.fail(err, false)
-		record = func(st decide.State) decide.State {
-			st, _ = st.Ended(claim, refusal, now)
-			return st
-		}
+		record = func(st *decide.State) { st.End(claim, target.Failure(err), s.Now()) }
 	}
 
-	var notifying sync.WaitGroup
-	var notifyErr error
-	notifying.Go(func() { notifyErr = s.notify(ctx, j.Message, j.Decision) })
-	err = s.updateClaim(ctx, j, token, record)
-	notifying.Wait()
-
-	if err != nil {
+	notified := make(chan error)
+	go func() { notified <- s.notify(ctx, j.Message, j.Decision) }()
+	if err := s.updateClaim(ctx, j, token, record); err != nil {
 		j.fail(fmt.Errorf("recording the resize, whose claim stands in for it: %w", err), false)
 	}
-	j.fail(notifyErr, false)
+	j.fail(<-notified, false)
 }
 
 // updateClaim applies a change to the record, as long as that still holds this job's claim.
-func (s *Scaler) updateClaim(ctx context.Context, j *Job, token string, change func(decide.State) decide.State) error {
-	return j.record.Update(ctx, s.Store, s.Now(), func(st decide.State) (decide.State, error) {
+func (s *Scaler) updateClaim(ctx context.Context, j *Job, token string, change func(*decide.State)) error {
+	return state.Update(ctx, s.Store, s.Now(), func(_ int, st *decide.State) error {
 		if st.Pacing.Claim.Token == token {
-			st = change(st)
+			change(st)
 		}
-		return st, nil
-	})
+		return nil
+	}, &j.record)[0]
 }
 
 func (s *Scaler) notify(ctx context.Context, m *message.Message, d *decide.Decision) error {

@@ -5,7 +5,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
@@ -40,51 +43,67 @@ type Scaler struct {
 	Counters *telemetry.Counters
 }
 
-// Act carries a planned job out, and reports it.
-func (s *Scaler) Act(ctx context.Context, j *Job) Result {
-	switch {
-	case j.Decision == nil:
-	case j.record.Unwritable != nil && !j.Policy.DryRun:
-		j.abandon(j.record.Unwritable)
-	default:
-		s.act(ctx, j)
+// Act carries out planned jobs whose state is in one database, and reports them. Their writes share calls,
+// but nothing else is done at once, so a job that needs a check is best given alone.
+func (s *Scaler) Act(ctx context.Context, jobs ...*Job) {
+	for _, j := range jobs {
+		if j.Decision != nil && j.record.Unwritable != nil && !j.Policy.DryRun {
+			j.abandon(j.record.Unwritable)
+		}
 	}
-	s.report(ctx, j)
-	return j.Result
+	s.act(ctx, rounds, lo.Filter(jobs, func(j *Job, _ int) bool { return j.Decision != nil })...)
+	for _, j := range jobs {
+		s.report(ctx, j)
+	}
 }
 
-// act makes the one write that the decision needs, if any, and resizes if that write was a claim.
-func (s *Scaler) act(ctx context.Context, j *Job) {
-	for range rounds {
+// act makes the one write that each decision needs, if any.
+func (s *Scaler) act(ctx context.Context, roundsLeft int, jobs ...*Job) {
+	var writing []*Job
+	var changes []*state.Change
+	token := rand.Text()
+	for _, j := range jobs {
 		if j.NeedsCheck() && s.Admit(j) {
 			s.check(ctx, j)
 		}
-		now, token := s.Now(), rand.Text()
-		next, write := j.step.Next(now, token)
-		if !write || j.Policy.DryRun {
-			return
-		}
-		err := j.record.Swap(ctx, s.Store, next, now)
-		// If the reply was lost, the record may yet turn out to hold this claim.
-		if err == nil || j.record.State.Pacing.Claim.Token == token {
-			s.stored(ctx, j)
-			if !j.Decision.Resizes() {
-				return
-			}
-			if s.Now().Sub(j.checkedAt) <= longestStall {
-				// With the claim written, a stop must not cut the resize off from its record.
-				s.resize(context.WithoutCancel(ctx), j, token)
-				return
-			}
-			err = s.updateClaim(ctx, j, token, decide.State.Withdrawn)
-		} else if errors.Is(err, state.ErrConflict) {
-			err = j.record.Err
-		}
-		if !s.restart(j, err) {
-			return
+		if next, write := j.step.Next(s.Now(), token); write && !j.Policy.DryRun {
+			writing, changes = append(writing, j), append(changes, &state.Change{Record: &j.record, Next: next})
 		}
 	}
-	j.failOnState(state.ErrConflict)
+	state.Swap(ctx, s.Store, s.Now(), changes...)
+
+	var again sync.WaitGroup
+	defer again.Wait()
+	for i, j := range writing {
+		switch {
+		case !s.follow(ctx, j, token, changes[i].Err):
+		case roundsLeft > 1:
+			again.Go(func() { s.act(ctx, roundsLeft-1, j) })
+		default:
+			j.failOnState(state.ErrConflict)
+		}
+	}
+}
+
+// follow takes in how a job's write went, and resizes if that was a claim. It reports whether the job was decided again.
+func (s *Scaler) follow(ctx context.Context, j *Job, token string, err error) (again bool) {
+	// If the reply was lost, the record may yet turn out to hold this claim.
+	if err != nil && j.record.State.Pacing.Claim.Token != token {
+		if errors.Is(err, state.ErrConflict) {
+			err = j.record.Err
+		}
+		return s.restart(j, err)
+	}
+	s.stored(ctx, j)
+	switch {
+	case !j.Decision.Resizes():
+	case s.Now().Sub(j.checkedAt) > longestStall:
+		return s.restart(j, s.updateClaim(ctx, j, token, (*decide.State).Withdraw))
+	default:
+		// With the claim written, a stop must not cut the resize off from its record.
+		s.resize(context.WithoutCancel(ctx), j, token)
+	}
+	return false
 }
 
 // restart decides again from the record as it is now, unless err or the message's age ends the job.

@@ -92,12 +92,12 @@ func New(o Options) *App {
 		Store:    a.Store, Events: publisher, Log: o.Log, Counters: a.Counters,
 	}
 
-	for _, t := range []target.Target{
-		spanner.NewAdmin(o.Endpoints, o.Now),
-		bigtable.NewAdmin(o.Endpoints, o.Now),
+	for product, t := range map[*config.Product]target.Target{
+		spanner.Product:  spanner.NewAdmin(o.Endpoints, o.Now),
+		bigtable.Product: bigtable.NewAdmin(o.Endpoints, o.Now),
 	} {
-		name := t.Name()
-		a.Config[name], a.Poller.Targets[name], a.Scaler.Targets[name], a.Scaler.Resizers[name] = t, t, t, t
+		name := product.Name
+		a.Config[name], a.Poller.Targets[name], a.Scaler.Targets[name], a.Scaler.Resizers[name] = product, t, t, t
 		a.clients = append(a.clients, t)
 	}
 	return a

@@ -16,7 +16,7 @@ import (
 func (a *App) Poll(ctx context.Context, job telemetry.Job, c config.Config, sink poller.Sink) []poller.Failure {
 	problems := c.Errors()
 	for _, p := range problems {
-		a.Log.LogAttrs(ctx, slog.LevelError, "Refused: "+p.Error(), p.Attrs()...)
+		a.Log.LogAttrs(ctx, slog.LevelError, "Refused: "+p.Error(), telemetry.Subject(p.Resource)...)
 	}
 	report := a.Poller.Poll(ctx, c.Entries, poller.ToScale, sink)
 	a.Counters.PollerRequest(job, report.Polled, len(problems) == 0 && len(report.Failures) == 0)
@@ -38,5 +38,7 @@ func (a *App) Scale(ctx context.Context, data []byte, sent time.Time) scaler.Res
 	if err != nil {
 		return a.Scaler.Reject(ctx, m, err)
 	}
-	return a.Scaler.Act(ctx, a.Scaler.Plan(ctx, m))
+	job := a.Scaler.Plan(ctx, m)[0]
+	a.Scaler.Act(ctx, job)
+	return job.Result
 }

@@ -84,7 +84,7 @@ func (c *cli) eachResource(ctx context.Context, a *app.App, flags *backtestFlags
 		if err != nil {
 			return nil, err
 		}
-		cases, failures := backtest.Match(a.Poller.Targets, entries, traces, !flags.trace.multiRegion)
+		cases, failures := backtest.Match(entries, traces, !flags.trace.multiRegion)
 		return failures, backtest.EachResource(ctx, cases, do)
 	}
 	fetcher := c.fetcher(a, flags.days)

@@ -18,7 +18,6 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/fleet"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/pipeline"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
 )
 
 func (c *cli) uiCommand() *cobra.Command {
@@ -67,11 +66,7 @@ authenticates. 'autoscaler demo --ui' shows it over a simulated fleet.`,
 
 // consoleSource gives the console the reading halves of an App.
 func consoleSource(a *app.App, payloads func(context.Context) (config.Config, error)) console.Source {
-	products := map[string]target.Product{}
-	for name, observer := range a.Poller.Targets {
-		products[name] = observer
-	}
-	return console.Source{Payloads: payloads, Plan: fleet.NewReader(a).PlanWithStatus, Metrics: a.Poller.Metrics, Products: products, Now: a.Now}
+	return console.Source{Payloads: payloads, Plan: fleet.NewReader(a).PlanWithStatus, Metrics: a.Poller.Metrics, Now: a.Now}
 }
 
 func (c *cli) serveConsole(ctx context.Context, listener net.Listener, access *accessFlags, source console.Source) error {

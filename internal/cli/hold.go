@@ -79,7 +79,7 @@ any hold was not placed, or if no job seems to be there to obey it.
 		chosen, err := selection.choose(ctx, a, args)
 		var floors map[string]capacity.Size
 		if err == nil && hasMin {
-			floors, err = fleet.Floor(a.Config, chosen, f.min, f.units)
+			floors, err = fleet.Floor(chosen, f.min, f.units)
 		}
 		if err == nil && !*yes && chosen.Instances() > 1 {
 			// The answer may take a while, and a hold lasts from when it is placed.

@@ -50,7 +50,7 @@ It needs roles/monitoring.viewer, roles/spanner.viewer and roles/bigtable.viewer
 		study := recommend.Study{Advisor: flags.advisor(a), Configured: own.Entries}
 		var found recommend.Findings
 		if flags.trace.path != "" {
-			found, err = flags.studyTrace(ctx, a, study)
+			found, err = flags.studyTrace(ctx, study)
 		} else {
 			found, err = study.Live(ctx, inventory, c.fetcher(a, flags.days), flags.projects)
 		}

@@ -106,7 +106,7 @@ func (f *recommendFlags) advisor(a *app.App) recommend.Advisor {
 
 var notInIDs = regexp.MustCompile(`[^a-z0-9]+`)
 
-func (f *recommendFlags) studyTrace(ctx context.Context, a *app.App, study recommend.Study) (recommend.Findings, error) {
+func (f *recommendFlags) studyTrace(ctx context.Context, study recommend.Study) (recommend.Findings, error) {
 	traces, err := f.trace.read()
 	if err != nil {
 		return recommend.Findings{}, err
@@ -125,7 +125,7 @@ func (f *recommendFlags) studyTrace(ctx context.Context, a *app.App, study recom
 		}
 	}
 	found, err := study.Offline(ctx, instances, func(entries []config.Entry) ([]backtest.Case, []backtest.Failure) {
-		return backtest.Match(a.Poller.Targets, entries, traces, !f.trace.multiRegion)
+		return backtest.Match(entries, traces, !f.trace.multiRegion)
 	})
 	if slices.ContainsFunc(found.Fleet, func(a *recommend.Advice) bool { return a.Entry != nil }) {
 		found.Notes = append(found.Notes, notes...)

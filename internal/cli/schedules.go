@@ -30,7 +30,7 @@ zone and in UTC. It needs only the payloads.
 		if err != nil {
 			return err
 		}
-		week := fleet.Schedules(a.Config, chosen, cmp.Or(from.Time, a.Now()))
+		week := fleet.Schedules(chosen, cmp.Or(from.Time, a.Now()))
 		return c.show(*output, &week, week.Notes, week.Errors)
 	})
 	return command

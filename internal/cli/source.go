@@ -18,6 +18,7 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/payload"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/telemetry"
 )
 
 const (
@@ -137,7 +138,7 @@ func (f *sourceFlags) readJob(ctx context.Context, a *app.App) (config.Config, e
 	payloads, err := f.payloads(ctx, a)
 	c := fleet.ToRun(payloads)
 	for _, p := range c.Skipped {
-		a.Log.LogAttrs(ctx, slog.LevelWarn, "Skipped: "+p.Error(), p.Attrs()...)
+		a.Log.LogAttrs(ctx, slog.LevelWarn, "Skipped: "+p.Error(), telemetry.Subject(p.Resource)...)
 	}
 	return c, err
 }

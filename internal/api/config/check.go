@@ -9,18 +9,12 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 )
 
-// complete fills in the defaults, and applies the rules that a schema cannot state.
-func (s *Settings) complete(service Service) []Fault {
-	unitsLeftOut := s.Units == ""
-	s.MaxSizeDefaulted = s.MaxSize == 0
-	s.fillIn(service.Defaults(s.Units))
-	if unitsLeftOut && s.Units == Nodes {
-		if faults := s.checkForgottenUnits(); faults != nil {
-			return faults
-		}
+// check applies the rules that a schema cannot state.
+func (s *Settings) check() []Fault {
+	if faults := s.checkForgottenUnits(); faults != nil && !s.UnitsWritten && s.Units == Nodes {
+		return faults
 	}
-	scale := service.Scale(s)
-
+	scale := s.Scale()
 	faults := checkSizes(scale, s.MinSize, s.MaxSize)
 	if faults == nil && s.MinSize > s.MaxSize {
 		cause := fmt.Sprintf("%v is above maxSize, which is %v", s.MinSize, s.MaxSize)

@@ -6,15 +6,15 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/samber/lo"
+
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
 // DefaultService is the service of an entry that names none.
 const DefaultService = "spanner"
-
-// DefaultMargin is the margin of a metric that states none.
-const DefaultMargin = 5
 
 // The values of Settings.Units.
 const (
@@ -30,9 +30,6 @@ type Entry struct {
 	Metrics []Metric `json:"metrics"`
 	Place   Place    `json:"-"`
 
-	// UnitsWritten says that the user stated the units, so that no large size is a slip.
-	UnitsWritten bool `json:"-"`
-
 	// refusals has the Resource of each error in the input.
 	refusals map[resource.ID]bool
 }
@@ -42,6 +39,12 @@ func (e *Entry) Displaced(cluster string, entries []Entry) bool {
 	return e.ClusterID != cluster && slices.ContainsFunc(entries, func(other Entry) bool {
 		return other.ID() == e.ID().WithCluster(cluster) && other.Place.SamePayload(e.Place) && other.DryRun == e.DryRun
 	})
+}
+
+// Covering returns those of an instance's entries that apply to one of its resources.
+func Covering(id resource.ID, entries []*Entry) []*Entry {
+	named := lo.FilterMap(entries, func(e *Entry, _ int) (Entry, bool) { return *e, e.ClusterID != "" && e.ID() == id })
+	return lo.Filter(entries, func(e *Entry, _ int) bool { return e.ID().Covers(id) && !e.Displaced(id.Cluster, named) })
 }
 
 // Settings are the keys of an entry that travel on to the Scaler. schema.json describes each.
@@ -83,8 +86,9 @@ type Settings struct {
 	StateDatabase  StateDatabase `json:"stateDatabase,omitzero"`
 	Schedules      []Schedule    `json:"schedules,omitempty"`
 
-	// MaxSizeDefaulted says that the user did not write maxSize. It is no key of a payload.
-	MaxSizeDefaulted bool `json:"-"`
+	// The rest are no keys of a payload. With UnitsWritten, the user stated the units, so that no large size is a slip.
+	Product                        *Product `json:"-"`
+	MaxSizeDefaulted, UnitsWritten bool     `json:"-"`
 }
 
 // StateDatabase chooses the state store.
@@ -106,6 +110,16 @@ func (s *Settings) ID() resource.ID {
 	return resource.ID{Service: s.ServiceName(), Project: s.ProjectID, Instance: s.InstanceID, Cluster: s.ClusterID}
 }
 
+// Project names the service and the project alone. Entries that share them can share calls.
+func (s *Settings) Project() resource.ID {
+	return resource.ID{Service: s.ServiceName(), Project: s.ProjectID}
+}
+
+// Scale returns the sizes that are valid as far as the settings alone can tell.
+func (s *Settings) Scale() capacity.Scale {
+	return s.Product.Units[s.Units].Scale
+}
+
 // StateLocation returns the store that holds the resource's state.
 func (s *Settings) StateLocation() resource.Database {
 	project, db := cmp.Or(s.StateProjectID, s.ProjectID), s.StateDatabase
@@ -113,17 +127,4 @@ func (s *Settings) StateLocation() resource.Database {
 		return resource.Database{Project: project, Instance: db.InstanceID, Name: db.DatabaseID}
 	}
 	return resource.Database{Project: project, Name: cmp.Or(db.FirestoreDatabase, resource.DefaultFirestore)}
-}
-
-// fillIn sets each of the sizing and pacing keys that the entry leaves out.
-func (s *Settings) fillIn(from Settings) {
-	s.Units = cmp.Or(s.Units, from.Units)
-	s.MinSize = cmp.Or(s.MinSize, from.MinSize)
-	s.MaxSize = cmp.Or(s.MaxSize, from.MaxSize)
-	s.Method = cmp.Or(s.Method, from.Method)
-	s.StepSize = cmp.Or(s.StepSize, from.StepSize)
-	s.OverloadStepSize = cmp.Or(s.OverloadStepSize, from.OverloadStepSize)
-	s.ScaleInLimit = cmp.Or(s.ScaleInLimit, from.ScaleInLimit)
-	s.ScaleOutCoolingMinutes = cmp.Or(s.ScaleOutCoolingMinutes, from.ScaleOutCoolingMinutes)
-	s.ScaleInCoolingMinutes = cmp.Or(s.ScaleInCoolingMinutes, from.ScaleInCoolingMinutes)
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 )
 
@@ -28,11 +30,39 @@ type Metric struct {
 	MultiRegionalThreshold float64  `json:"multi_regional_threshold"`
 	RegionalMargin         *float64 `json:"regional_margin"`
 	MultiRegionalMargin    *float64 `json:"multi_regional_margin"`
+
+	Role `json:"-"`
+}
+
+// Role is what a metric means to its product. Of a custom metric, only the Kind is set.
+type Role struct {
+	Kind    decide.Kind
+	Builtin bool
+	// Strict leaves no margin above the threshold.
+	Strict bool
+	// OptIn metrics are used only by entries that name them.
+	OptIn bool
+	// Family is part of the filter. Total CPU is an upper bound of the metric only while a user's filter contains it too.
+	Family string
+}
+
+// RoleOf returns the role that a metric's name and scope give it.
+func RoleOf(builtins []Metric, name, scope string) Role {
+	if i := indexOf(builtins, name); i >= 0 {
+		return builtins[i].Role
+	} else if scope == ProjectScope {
+		return Role{Kind: decide.Signal}
+	}
+	return Role{Kind: decide.Utilization}
+}
+
+func indexOf(metrics []Metric, name string) int {
+	return slices.IndexFunc(metrics, func(m Metric) bool { return m.Name == name })
 }
 
 var metricDefaults = Metric{
 	Reducer: "REDUCE_SUM", Aligner: "ALIGN_MAX", Period: 60,
-	RegionalMargin: new(float64(DefaultMargin)), MultiRegionalMargin: new(float64(DefaultMargin)),
+	RegionalMargin: new(5.0), MultiRegionalMargin: new(5.0),
 }
 
 // WithDefaults returns the metric with the defaults of the keys that it leaves out.
@@ -43,6 +73,7 @@ func (m Metric) WithDefaults() Metric {
 func (m Metric) over(base Metric) Metric {
 	return Metric{
 		Name:                   m.Name,
+		Role:                   cmp.Or(m.Role, base.Role),
 		Filter:                 cmp.Or(m.Filter, base.Filter),
 		Scope:                  cmp.Or(m.Scope, base.Scope),
 		Reducer:                cmp.Or(m.Reducer, base.Reducer),
@@ -55,12 +86,13 @@ func (m Metric) over(base Metric) Metric {
 	}
 }
 
-// Target returns the metric's threshold and margin for a topology. The threshold is 0 if it has none.
-func (m Metric) Target(regional bool) (threshold, margin float64) {
-	if regional {
-		return m.RegionalThreshold, *m.RegionalMargin
+// Target returns the metric's target for a topology. The threshold is 0 if it has none.
+func (m Metric) Target(regional bool) decide.Target {
+	t := decide.Target{Name: m.Name, Kind: m.Kind, Builtin: m.Builtin, Strict: m.Strict, Period: m.AlignmentPeriod()}
+	if t.Threshold, t.Margin = m.MultiRegionalThreshold, *m.MultiRegionalMargin; regional {
+		t.Threshold, t.Margin = m.RegionalThreshold, *m.RegionalMargin
 	}
-	return m.MultiRegionalThreshold, *m.MultiRegionalMargin
+	return t
 }
 
 // AlignmentPeriod returns the period as a duration.
@@ -69,18 +101,16 @@ func (m Metric) AlignmentPeriod() time.Duration {
 }
 
 // resolveMetrics merges an entry's metrics into the service's own, by name.
-func resolveMetrics(written []Metric, builtins []Builtin) ([]Metric, []Fault) {
+func resolveMetrics(written, builtins []Metric) ([]Metric, []Fault) {
 	resolved := make([]Metric, 0, len(builtins)+len(written))
 	for _, b := range builtins {
-		if !b.OptIn || slices.ContainsFunc(written, func(m Metric) bool { return m.Name == b.Name }) {
+		if !b.OptIn || indexOf(written, b.Name) >= 0 {
 			resolved = append(resolved, b.WithDefaults())
 		}
 	}
-	index := func(name string) int {
-		return slices.IndexFunc(resolved, func(m Metric) bool { return m.Name == name })
-	}
 	for _, m := range written {
-		if i := index(m.Name); i >= 0 {
+		m.Role = RoleOf(builtins, m.Name, m.Scope)
+		if i := indexOf(resolved, m.Name); i >= 0 {
 			resolved[i] = m.over(resolved[i])
 		} else {
 			resolved = append(resolved, m.WithDefaults())
@@ -89,7 +119,7 @@ func resolveMetrics(written []Metric, builtins []Builtin) ([]Metric, []Fault) {
 
 	var faults []Fault
 	for i, m := range written {
-		own := checkMetric(resolved[index(m.Name)], builtins)
+		own := checkMetric(resolved[indexOf(resolved, m.Name)], builtins)
 		if slices.ContainsFunc(written[:i], func(other Metric) bool {
 			return other.Name == m.Name && !reflect.DeepEqual(m.over(other), other.over(m))
 		}) {
@@ -100,24 +130,19 @@ func resolveMetrics(written []Metric, builtins []Builtin) ([]Metric, []Fault) {
 	return resolved, faults
 }
 
-func checkMetric(m Metric, builtins []Builtin) []Fault {
-	var names []string
-	for _, b := range builtins {
-		names = append(names, b.Name)
-	}
-	kind := TargetOf(builtins, m.Name, m.Scope).Kind
-
+func checkMetric(m Metric, builtins []Metric) []Fault {
 	switch {
 	case m.Filter == "":
+		names := lo.Map(builtins, func(b Metric, _ int) string { return b.Name })
 		fix := "add a filter, or use a built-in name: " + strings.Join(names, ", ")
 		if meant, ok := closest(m.Name, names); ok {
 			fix = fmt.Sprintf("did you mean the built-in %q? If not, add a filter", meant)
 		}
 		return []Fault{Refuse("name", fmt.Sprintf("custom metric %q has no filter", m.Name), fix)}
-	case m.RegionalThreshold == 0 && m.MultiRegionalThreshold == 0 && !slices.Contains(names, m.Name):
+	case m.RegionalThreshold == 0 && m.MultiRegionalThreshold == 0 && !m.Builtin:
 		return []Fault{Refuse("name", fmt.Sprintf("custom metric %q has no threshold", m.Name),
 			"add regional_threshold, or multi_regional_threshold for a dual-region or multi-region instance")}
-	case m.Scope == ProjectScope && kind != decide.Signal:
+	case m.Scope == ProjectScope && m.Builtin:
 		return []Fault{Refuse("scope", "a built-in metric always measures its own instance", "remove scope, or give the metric a new name")}
 	case m.Aligner == "ALIGN_NONE" && m.Reducer != "REDUCE_NONE":
 		return []Fault{Refuse("aligner", "Cloud Monitoring cannot reduce series that are not aligned", "choose an aligner, or set reducer to REDUCE_NONE")}
@@ -135,30 +160,31 @@ var (
 
 // unsafeToJoin says why a filter could change the meaning of the clauses that scope it, if it could.
 func unsafeToJoin(filter string) string {
-	bare := quotedText.ReplaceAllString(filter, "s")
-	if strings.ContainsAny(bare, "“”") {
+	switch bare := quotedText.ReplaceAllString(filter, "s"); {
+	case strings.ContainsAny(bare, "“”"):
 		return "it has curly quotes where straight ones are needed"
-	}
-	if strings.Contains(bare, `"`) {
+	case strings.Contains(bare, `"`):
 		return "a quote is not closed"
+	case !balanced(bare):
+		return "its brackets do not match"
+	case danglingOperator.MatchString(bare):
+		return "it is blank, or begins or ends with an operator"
+	default:
+		return ""
 	}
+}
+
+func balanced(text string) bool {
 	depth := 0
-	for _, r := range bare {
+	for _, r := range text {
 		switch r {
 		case '(':
 			depth++
 		case ')':
-			depth--
+			if depth--; depth < 0 {
+				return false
+			}
 		}
-		if depth < 0 {
-			break
-		}
 	}
-	if depth != 0 {
-		return "its brackets do not match"
-	}
-	if danglingOperator.MatchString(bare) {
-		return "it is blank, or begins or ends with an operator"
-	}
-	return ""
+	return depth == 0
 }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"log/slog"
 	"regexp"
 	"strconv"
 	"strings"
@@ -60,16 +59,6 @@ func (p Problem) Error() string {
 		parts = append(parts, plain(p.Key))
 	}
 	return strings.Join(append(parts, p.Cause+"; "+p.Fix), ": ")
-}
-
-// Attrs returns the fields that tie the problem's log record to its instance, if it has one.
-func (p Problem) Attrs() []slog.Attr {
-	var attrs []slog.Attr
-	if project, rest, ok := strings.Cut(p.Instance, "/"); ok {
-		instance, _, _ := strings.Cut(rest, "/")
-		attrs = append(attrs, slog.String("projectId", project), slog.String("instanceId", instance))
-	}
-	return attrs
 }
 
 var plainText = regexp.MustCompile(`^[-\w$./:\[\]]+$`)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/samber/lo"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
@@ -26,7 +27,7 @@ const (
 const mostFaults, detailedEntries = 20, 1000
 
 // Reader reads payloads for the services that it knows, by name.
-type Reader map[string]Service
+type Reader map[string]*Product
 
 // Element is one entry of a payload as it was written, in any format.
 type Element interface {
@@ -88,19 +89,19 @@ func (r Reader) ReadElements(elements []Placed) Config {
 func (r Reader) add(c *Config, e Element, place Place, alike map[string]Entry) {
 	var entry Entry
 	value, faults := e.Value()
-	members, _ := value.(map[string]any)
 	if faults == nil {
 		entry, faults = r.entry(tidy(value, entrySchema()), alike)
 	}
 	if faults == nil {
 		place.Line = e.Line(nil)
-		entry.Place, entry.UnitsWritten = place, members["units"] != nil
+		entry.Place = place
 		c.Entries = append(c.Entries, entry)
 		return
 	}
 
 	// Finding a fault's line takes a pass over the entry. The shallowest errors are kept, since a limit is among them.
 	slices.SortFunc(faults, func(a, b Fault) int { return cmp.Or(len(a.Path)-len(b.Path), slices.Compare(a.Path, b.Path)) })
+	members, _ := value.(map[string]any)
 	first, subject := len(c.Problems), r.certainResource(members, faults)
 	if place.Entry > detailedEntries {
 		faults = faults[:1]
@@ -125,8 +126,8 @@ func (r Reader) entry(value any, alike map[string]Entry) (entry Entry, faults []
 		twin.InstanceID = instance
 		return twin, nil
 	}
-	if faults = r.decode(value, &entry, &entry.Settings); faults == nil {
-		entry.Metrics, faults = resolveMetrics(entry.Metrics, r[entry.ServiceName()].Builtins(&entry.Settings))
+	if entry, faults = r.decode(value); faults == nil {
+		entry.Metrics, faults = resolveMetrics(entry.Metrics, entry.Product.Builtins(&entry.Settings))
 	}
 	if faults == nil && rest != "" && len(alike) < mostAlike {
 		alike[rest] = entry
@@ -138,14 +139,13 @@ func (r Reader) entry(value any, alike map[string]Entry) (entry Entry, faults []
 func splitInstance(value any) (instance, rest string) {
 	const key = "instanceId"
 	members, _ := value.(map[string]any)
-	instance, _ = members[key].(string)
-	if child(entrySchema(), key).Validate(instance) != nil {
+	if instance = text(members, key); child(entrySchema(), key).Validate(instance) != nil {
 		return "", ""
 	}
 	delete(members, key)
-	text, _ := json.Marshal(members, json.Deterministic(true)) // It was read from JSON.
+	data, _ := json.Marshal(members, json.Deterministic(true)) // It was read from JSON.
 	members[key] = instance
-	return instance, string(text)
+	return instance, string(data)
 }
 
 // Settings reads the settings that a message carries, by the same rules as an entry. It ignores other keys.
@@ -156,43 +156,37 @@ func (r Reader) Settings(message jsontext.Value) (Settings, error) {
 	}
 	maps.DeleteFunc(members, func(key string, _ any) bool { return key == "metrics" || child(entrySchema(), key) == nil })
 
-	var settings Settings
-	var errs []error
-	for _, f := range r.decode(tidy(members, entrySchema()), &settings, &settings) {
-		errs = append(errs, f.at(Place{}, ""))
-	}
-	if errs != nil {
-		// The names are kept so that the error can be logged against its instance.
-		settings.ProjectID, _ = members["projectId"].(string)
-		settings.InstanceID, _ = members["instanceId"].(string)
-	}
-	return settings, errors.Join(errs...)
+	entry, faults := r.decode(tidy(members, entrySchema()))
+	// The names are kept whatever the faults, so that those can be logged against their instance.
+	entry.ProjectID, entry.InstanceID = text(members, "projectId"), text(members, "instanceId")
+	return entry.Settings, errors.Join(lo.Map(faults, func(f Fault, _ int) error { return f.at(Place{}, "") })...)
 }
 
-// decode checks value, stores it in into, and completes the settings that are part of into.
-func (r Reader) decode(value, into any, settings *Settings) []Fault {
+// decode checks a value, and reads it over its product's defaults.
+func (r Reader) decode(value any) (Entry, []Fault) {
 	if faults := validate(value); faults != nil {
-		return faults
+		return Entry{}, faults
 	}
+	members := value.(map[string]any)
+	product := r[cmp.Or(text(members, "service"), DefaultService)]
+	e := Entry{Settings: product.Units[text(members, "units")].Defaults}
+	e.Product, e.MaxSizeDefaulted, e.UnitsWritten = product, members["maxSize"] == nil, members["units"] != nil
 	data, err := json.Marshal(value)
-	if err == nil {
-		err = json.Unmarshal(data, into)
+	if err = cmp.Or(err, json.Unmarshal(data, &e)); err != nil {
+		return e, []Fault{{Cause: err.Error(), Fix: "correct the value"}}
 	}
-	if err != nil {
-		return []Fault{{Cause: err.Error(), Fix: "correct the value"}}
-	}
-	return settings.complete(r[settings.ServiceName()])
+	return e, e.check()
+}
+
+// text returns a member of an object, or "" if it is not text.
+func text(members map[string]any, key string) string {
+	value, _ := members[key].(string)
+	return value
 }
 
 // label names an entry from whatever it has, since it may not be valid.
 func label(members map[string]any) string {
-	var parts []string
-	for _, key := range []string{"projectId", "instanceId", "clusterId"} {
-		if text, ok := members[key].(string); ok {
-			parts = append(parts, text)
-		}
-	}
-	return strings.Join(parts, "/")
+	return strings.Join(lo.Compact([]string{text(members, "projectId"), text(members, "instanceId"), text(members, "clusterId")}), "/")
 }
 
 // certainResource returns what a faulty entry is for, leaving out each part that its faults put in doubt.
@@ -210,8 +204,8 @@ func (r Reader) certainResource(members map[string]any, faults []Fault) resource
 	}
 	certain := func(key string) string {
 		// A fault that was found early kept the schema from being checked.
-		if text, _ := members[key].(string); !doubted[key] && child(entrySchema(), key).Validate(text) == nil {
-			return text
+		if name := text(members, key); !doubted[key] && child(entrySchema(), key).Validate(name) == nil {
+			return name
 		}
 		return ""
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 )
 
-var reader = config.Reader{"spanner": spanner.Product{}, "bigtable": bigtable.Product{}}
+var reader = config.Reader{"spanner": spanner.Product, "bigtable": bigtable.Product}
 
 func entries(t *testing.T, text string) []config.Entry {
 	t.Helper()
@@ -45,7 +45,7 @@ func TestDefaults(t *testing.T) {
 			ScaleInLimit: 10, ScaleOutCoolingMinutes: 1, ScaleInCoolingMinutes: 10,
 		},
 	} {
-		want.MaxSizeDefaulted = want.Service == ""
+		want.Product, want.MaxSizeDefaulted = reader[want.ServiceName()], want.Service == ""
 		want.ProjectID, want.InstanceID = "example.com:shop", "orders"
 		assert.Equal(t, want, entries(t, `[{"projectId": "example.com:shop", "instanceId": "orders", `+keys+`}]`)[0].Settings)
 	}
@@ -61,6 +61,7 @@ func TestMetricsMergeByName(t *testing.T) {
 		Name: "storage", Filter: `metric.type="spanner.googleapis.com/instance/storage/utilization"`,
 		Reducer: "REDUCE_SUM", Aligner: "ALIGN_MAX", Period: 120,
 		RegionalThreshold: 50, MultiRegionalThreshold: 75, RegionalMargin: new(0.0), MultiRegionalMargin: new(5.0),
+		Role: config.Role{Kind: decide.Utilization, Builtin: true, Family: "/cpu/utilization"},
 	}, metrics[2])
 	assert.Equal(t, "ALIGN_MEAN", metrics[3].Aligner)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/samber/lo"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 )
@@ -78,10 +79,7 @@ func explain(failure jsonschema.ErrorKind, schema *jsonschema.Schema, value any)
 }
 
 func explainEnum(k *kind.Enum, got string) (cause, fix string) {
-	var words []string
-	for _, word := range k.Want {
-		words = append(words, word.(string))
-	}
+	words, _ := lo.FromAnySlice[string](k.Want)
 	cause = got + " is not a known value"
 	if meant, ok := closest(fmt.Sprint(k.Got), words); ok {
 		return cause, fmt.Sprintf("did you mean %q?", meant)

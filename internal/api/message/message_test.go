@@ -17,7 +17,7 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 )
 
-var reader = config.Reader{"spanner": spanner.Product{}, "bigtable": bigtable.Product{}}
+var reader = config.Reader{"spanner": spanner.Product, "bigtable": bigtable.Product}
 
 var sent = time.Date(2027, 1, 1, 0, 5, 0, 0, time.UTC)
 
@@ -32,7 +32,7 @@ func TestInvalidMessages(t *testing.T) {
 		names + `"currentSize":1e300}`:         "out of range",
 		names + `"currentSize":"3"}`:           "/currentSize",
 		names + `"currentSize":3,"maxSize":0}`: "maxSize: 0 is too small",
-		names + `"currentSize":3,"currentNumDatabases":-1}`:                "a count is out of range",
+		names + `"currentSize":3,"currentNumDatabases":-1}`:                "/currentNumDatabases",
 		names + `"currentSize":3,"obstacle":"SCALE_IN"}`:                   `obstacle "SCALE_IN"`,
 		names + `"currentSize":3,"metrics":[{"name":"m","value":5}]}`:      `metric "m" needs`,
 		names + `"currentSize":3}` + strings.Repeat(" ", message.MaxBytes): "1 MiB",

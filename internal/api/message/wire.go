@@ -77,7 +77,7 @@ func (m *Message) Encode() ([]byte, error) {
 	o := &m.Observation
 	wire := observed{
 		Version: Version, MaxSizeDefaulted: m.MaxSizeDefaulted, ObservedAt: o.MeasuredAt,
-		CurrentSize: new(m.Facts.Traits(&m.Settings, o.MeasuredAt).Scale.Units(o.Size)),
+		CurrentSize: new(m.Scale().Units(o.Size)),
 		Condition:   o.Condition, Managed: o.Managed, UpdatedAt: o.UpdatedAt, ResizedAt: o.Resized.At, ResizedFrom: o.Resized.From,
 		Metrics: make([]metric, len(o.Metrics)), Gaps: o.Gaps, Forecast: o.Forecast,
 	}
@@ -135,11 +135,10 @@ func (m *Message) decode(data []byte, services config.Reader, sent time.Time) (e
 	if err = cmp.Or(err, wireErr, wire.check()); err != nil {
 		return err
 	}
-	service := services[m.ServiceName()]
-	if m.ClusterID == "" && service.Clustered() {
+	if m.ClusterID == "" && m.Product.Clustered() {
 		return errors.New("clusterId is missing; send the Poller's message, not a payload's entry")
 	}
-	if m.Facts, err = service.ParseFacts(data); err != nil {
+	if m.Facts, err = m.Product.ParseFacts(data); err != nil {
 		return err
 	}
 	// One that is dated far ahead keeps its date, so that it is dropped for it.
@@ -147,7 +146,7 @@ func (m *Message) decode(data []byte, services config.Reader, sent time.Time) (e
 		wire.ObservedAt = sent
 	}
 	m.MaxSizeDefaulted = m.MaxSizeDefaulted || wire.MaxSizeDefaulted
-	m.Observation = wire.observation(service.Builtins(&m.Settings), m.Facts.Traits(&m.Settings, wire.ObservedAt))
+	m.Observation = wire.observation(m.Product.Builtins(&m.Settings), m.Facts.Traits(&m.Settings, wire.ObservedAt))
 	return nil
 }
 
@@ -170,7 +169,7 @@ func (w *observed) check() error {
 	return nil
 }
 
-func (w *observed) observation(builtins []config.Builtin, traits config.Traits) decide.Observation {
+func (w *observed) observation(builtins []config.Metric, traits config.Traits) decide.Observation {
 	o := decide.Observation{
 		Status: decide.Status{
 			At: w.ObservedAt, Size: capacity.Size(math.Round(*w.CurrentSize * float64(traits.Scale.PerUnit))),
@@ -180,12 +179,11 @@ func (w *observed) observation(builtins []config.Builtin, traits config.Traits) 
 		Metrics: make([]decide.Metric, len(w.Metrics)), Gaps: w.Gaps, Forecast: w.Forecast,
 	}
 	for i, wire := range w.Metrics {
-		m := decide.Metric{
-			Target:  config.TargetOf(builtins, wire.Name, wire.Scope),
-			StandIn: wire.StandIn, Unsmoothed: wire.Unsmoothed, Peak: wire.Peak, PeakUnknown: wire.PeakUnknown,
-		}
-		m.Threshold, m.Margin = wire.Threshold, *cmp.Or(wire.Margin, new(float64(config.DefaultMargin)))
-		m.Period = max(time.Minute, time.Duration(wire.Period)*time.Second)
+		target := config.Metric{
+			Name: wire.Name, Role: config.RoleOf(builtins, wire.Name, wire.Scope),
+			RegionalThreshold: wire.Threshold, RegionalMargin: wire.Margin, Period: max(60, float64(wire.Period)),
+		}.WithDefaults().Target(true)
+		m := decide.Metric{Target: target, StandIn: wire.StandIn, Unsmoothed: wire.Unsmoothed, Peak: wire.Peak, PeakUnknown: wire.PeakUnknown}
 		switch {
 		case wire.Value == nil:
 		case len(wire.Points) == 0:

@@ -113,24 +113,7 @@ func (h *Handlers) Scale(ctx context.Context, e event.Event) error {
 
 // Forward relays a payload, byte for byte, to the Poller's topic.
 func (h *Handlers) Forward(ctx context.Context, e event.Event) error {
-	d, err := h.openRecent(e)
-	if err == nil {
-		// The Poller refuses a faulty entry alone, so all that matters here is that there are entries to tell apart.
-		err = json.Unmarshal(config.Text(d.Data), new(jsontext.Value), config.Lenient)
-	}
-	if err != nil {
-		h.App.Log.ErrorContext(ctx, "The payload was not forwarded: "+err.Error())
-		return nil //nolint:nilerr // It can never succeed, so it must not come again.
-	}
-
-	err = errors.New("POLLER_TOPIC is not set; set it to projects/PROJECT/topics/TOPIC")
-	if h.PollerTopic != "" {
-		var attributes map[string]string
-		if job := d.Attributes.Job; job != "" {
-			attributes = map[string]string{"job": job}
-		}
-		err = h.App.Publisher.Publish(ctx, h.PollerTopic, d.Data, attributes)
-	}
+	err := h.forward(ctx, e)
 	if err != nil {
 		h.App.Log.ErrorContext(ctx, "The payload was not forwarded: "+err.Error())
 	}
@@ -138,4 +121,19 @@ func (h *Handlers) Forward(ctx context.Context, e event.Event) error {
 		return nil
 	}
 	return err
+}
+
+func (h *Handlers) forward(ctx context.Context, e event.Event) error {
+	d, err := h.openRecent(e)
+	// The Poller refuses a faulty entry alone, so all that matters here is that there are entries to tell apart.
+	if err = cmp.Or(err, json.Unmarshal(config.Text(d.Data), new(jsontext.Value), config.Lenient)); err != nil {
+		return err
+	} else if h.PollerTopic == "" {
+		return errors.New("POLLER_TOPIC is not set; set it to projects/PROJECT/topics/TOPIC")
+	}
+	var attributes map[string]string
+	if job := d.Attributes.Job; job != "" {
+		attributes = map[string]string{"job": job}
+	}
+	return h.App.Publisher.Publish(ctx, h.PollerTopic, d.Data, attributes)
 }

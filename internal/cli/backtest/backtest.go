@@ -15,7 +15,6 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/backtest/trace"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/billing"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
@@ -47,10 +46,9 @@ var DefaultModel = Model{
 // Case is an entry and the load of one resource that it covers.
 type Case struct {
 	// Entry names the cluster, if the trace does.
-	Entry   config.Entry
-	Product target.Product
-	Facts   config.Facts
-	Trace   *trace.Trace
+	Entry config.Entry
+	Facts config.Facts
+	Trace *trace.Trace
 	// Managed says that Google's autoscaler is on. A replay takes it to be off.
 	Managed bool
 	// Alternative says that the entry's method was replaced, for comparison.
@@ -59,8 +57,8 @@ type Case struct {
 	Forecasts *Forecasts
 }
 
-func newCase(e *config.Entry, product target.Product, facts config.Facts, t *trace.Trace) Case {
-	c := Case{Entry: *e, Product: product, Facts: facts, Trace: t}
+func newCase(e *config.Entry, facts config.Facts, t *trace.Trace) Case {
+	c := Case{Entry: *e, Facts: facts, Trace: t}
 	if t.Resource.Cluster != "" {
 		c.Entry.ClusterID = t.Resource.Cluster
 	}

@@ -108,7 +108,7 @@ func (in *instance) cases(ctx context.Context, r *covered, t *trace.Trace) (case
 	var unsaved error
 	t.Facts, unsaved = json.Marshal(facts)
 	for _, e := range r.entries {
-		c := newCase(e, in.product, facts, t)
+		c := newCase(e, facts, t)
 		c.Managed = r.Status.Managed != nil
 		cases = append(cases, c)
 	}
@@ -126,7 +126,7 @@ func (in *instance) inspect(ctx context.Context, r *covered, t *trace.Trace) (co
 		return r.Facts, nil
 	}
 	for waited := time.Duration(0); ; waited += quotaPause {
-		facts, err := in.product.Inspect(ctx, r.Resource, nil, nil)
+		facts, err := in.observer.Inspect(ctx, r.Resource, nil, nil)
 		if assumed, _ := floorMayBind(facts); err != nil || !assumed {
 			return facts, err
 		}

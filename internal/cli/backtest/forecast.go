@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/backtest/trace"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/forecast"
 )
@@ -50,7 +51,7 @@ func (f *Forecasts) at(minute int, percentages, sizes []decide.Point) *forecast.
 			f.stepEnd, f.highest, f.smallest = forecast.StepEnd(p.Time), percentage, size
 		}
 		f.highest, f.smallest = max(f.highest, percentage), min(f.smallest, size)
-		f.history.Put(f.stepEnd, f.highest*f.smallest/100)
+		f.history.Put(f.stepEnd, capacity.Demand(f.highest, f.smallest))
 	}
 	f.taken = len(percentages)
 	made := f.history.Forecast(f.trace.Time(minute))

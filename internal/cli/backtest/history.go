@@ -9,16 +9,12 @@ import (
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/backtest/trace"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 )
 
-const (
-	// readSpan is how much one read covers.
-	readSpan = 4 * 24 * time.Hour
-	// pageSize bounds one reply, whose points take some 300 bytes each until they are copied out.
-	pageSize = 12_500
-)
+// readSpan is how much one read covers.
+const readSpan = 4 * 24 * time.Hour
 
 func (f *Fetcher) spans() int { return int((f.End.Sub(f.Start)-1)/readSpan) + 1 }
 
@@ -57,8 +53,7 @@ type span struct {
 }
 
 func (s span) fill(ctx context.Context) error {
-	profile := s.in.product.Profile()
-	err := s.read(ctx, profile.SizeQuery(), func(t *trace.Trace, minute int, size float64) {
+	err := s.read(ctx, monitoring.NewQuery(s.in.settings, s.in.settings.Product.Sizes), func(t *trace.Trace, minute int, size float64) {
 		if size > 0 {
 			t.Size[minute] = size
 		}
@@ -75,7 +70,7 @@ func (s span) fill(ctx context.Context) error {
 				series = t.Metrics[name]
 			}
 			if r.kind.FollowsSize() {
-				value *= t.Size[minute] / 100
+				value = capacity.Demand(value, t.Size[minute])
 			}
 			series.Hold(minute, minutes(r.query.Period), trace.Tidy(value)) // A point holds for its period, from the time that it ends.
 		})
@@ -83,21 +78,22 @@ func (s span) fill(ctx context.Context) error {
 			return fmt.Errorf("reading the history of %q: %w", name, err)
 		}
 	}
-	return s.standIn(ctx, profile)
+	return s.standIn(ctx)
 }
 
 // standIn fills the minutes without the Primary metric from total CPU, as a poll does. An idle instance may report only that.
-func (s span) standIn(ctx context.Context, profile *target.Profile) error {
-	if profile.TotalCPU == nil || !slices.ContainsFunc(s.traces, s.lacksDemand) {
+func (s span) standIn(ctx context.Context) error {
+	total := s.in.settings.Product.TotalCPU
+	if total == nil || !slices.ContainsFunc(s.traces, s.lacksDemand) {
 		return nil
 	}
 	first := s.in.covered[0]
-	if spec, _ := first.entries[0].Spec(s.in.product, first.Facts, s.End); !spec.TotalBounds {
+	if spec, _ := first.entries[0].Spec(first.Facts, s.End); !spec.TotalBounds {
 		return nil
 	}
-	err := s.read(ctx, target.Query(*profile.TotalCPU, decide.Utilization), func(t *trace.Trace, minute int, percent float64) {
+	err := s.read(ctx, monitoring.NewQuery(s.in.settings, total), func(t *trace.Trace, minute int, percent float64) {
 		if !trace.Known(t.Demand[minute]) {
-			t.Demand[minute] = trace.Tidy(percent * t.Size[minute] / 100)
+			t.Demand[minute] = trace.Tidy(capacity.Demand(percent, t.Size[minute]))
 		}
 	})
 	if err != nil {
@@ -117,10 +113,8 @@ func (s span) lacksDemand(t *trace.Trace) bool {
 
 // read gives put each resource's points.
 func (s span) read(ctx context.Context, q monitoring.Query, put func(t *trace.Trace, minute int, value float64)) error {
-	q.PageSize = pageSize
-	scope := monitoring.Scope{Project: s.in.id.Project, Resource: s.in.product.Profile().Resource}
 	at := func(minute int) time.Time { return s.Start.Add(time.Duration(minute) * time.Minute) }
-	found, err := s.Metrics.Read(ctx, scope, []string{s.in.id.Instance}, q, at(s.first), at(s.end))
+	found, err := s.Metrics.Read(ctx, q, []string{s.in.id.Instance}, at(s.first), at(s.end))
 	if err != nil {
 		return err
 	}

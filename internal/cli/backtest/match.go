@@ -6,13 +6,12 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/backtest/trace"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/billing"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
 // Match pairs each entry with the traces of what it covers. A trace that names no resource goes with every entry.
 // One without facts is taken to be of a resource that is regional or not as given.
-func Match(products map[string]target.Observer, entries []config.Entry, traces []*trace.Trace, regional bool) (cases []Case, failures []Failure) {
+func Match(entries []config.Entry, traces []*trace.Trace, regional bool) (cases []Case, failures []Failure) {
 	for i := range entries {
 		e, found := &entries[i], false
 		for _, t := range traces {
@@ -23,7 +22,7 @@ func Match(products map[string]target.Observer, entries []config.Entry, traces [
 			if found = true; !unnamed && e.Displaced(t.Resource.Cluster, entries) {
 				continue
 			}
-			if c, err := pair(e, products[e.ServiceName()], t, regional); err != nil {
+			if c, err := pair(e, t, regional); err != nil {
 				failures = append(failures, Failure{&e.Settings, err})
 			} else {
 				cases = append(cases, c)
@@ -37,17 +36,17 @@ func Match(products map[string]target.Observer, entries []config.Entry, traces [
 	return cases, failures
 }
 
-func pair(e *config.Entry, product target.Product, t *trace.Trace, regional bool) (Case, error) {
+func pair(e *config.Entry, t *trace.Trace, regional bool) (Case, error) {
 	known := t.Facts
 	if known == nil {
 		known = fmt.Appendf(nil, `{"regional": %t}`, regional)
 	}
-	facts, err := product.ParseFacts(known)
+	facts, err := e.Product.ParseFacts(known)
 	if err != nil {
 		return Case{}, fmt.Errorf("the trace's facts are not as --save wrote them: %w; empty that column", err)
 	}
-	if t, err = t.In(billing.NodeOf(product)); err != nil {
+	if t, err = t.In(billing.NodeOf(e.Product)); err != nil {
 		return Case{}, err
 	}
-	return newCase(e, product, facts, t), nil
+	return newCase(e, facts, t), nil
 }

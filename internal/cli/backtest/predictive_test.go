@@ -20,7 +20,7 @@ func (w world) newCase(entry object, l load, minutes int) backtest.Case {
 	traces, err := trace.Layout{}.Read("load.csv", l.csv(minutes))
 	require.NoError(w.T, err)
 	a := w.Deploy().App
-	cases, failures := backtest.Match(a.Poller.Targets, a.Config.ReadJSON("payload.json", w.JSON([]any{entry})).Entries, traces, true)
+	cases, failures := backtest.Match(a.Config.ReadJSON("payload.json", w.JSON([]any{entry})).Entries, traces, true)
 	require.Empty(w.T, failures)
 	return cases[0]
 }

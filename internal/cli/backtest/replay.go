@@ -8,7 +8,7 @@ import (
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/backtest/trace"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/observe"
@@ -84,22 +84,20 @@ func (m Model) prepare(c Case) (*replay, error) {
 		return nil, fmt.Errorf("its history is %.1f hours long, and the warm-up takes all of it; give more, or a shorter --warmup",
 			float64(len(c.Trace.Demand))/60)
 	}
-	entry, builtins := c.Entry, c.Product.Builtins(&c.Entry.Settings)
-	values := func(metric config.Metric) trace.Series {
-		return seriesOf(c.Trace, config.TargetOf(builtins, metric.Name, metric.Scope))
-	}
+	entry := c.Entry
+	values := func(metric config.Metric) trace.Series { return seriesOf(c.Trace, metric.Target(true)) }
 	entry.DryRun = false
 	entry.Metrics = slices.DeleteFunc(slices.Clone(entry.Metrics), func(metric config.Metric) bool { return values(metric) == nil })
 
-	if r.spec, err = entry.Spec(c.Product, c.Facts, c.Trace.Start); err != nil {
+	if r.spec, err = entry.Spec(c.Facts, c.Trace.Start); err != nil {
 		return nil, err
 	}
 	r.spec.Regions, r.spec.RegionCount, r.spec.Empty = nil, 0, false // A trace is already that of the busiest region.
 	if c.Trace.Facts == nil {
 		r.spec.Policy.Constraints.Floor = 0 // Nothing is known of its databases.
 	}
-	var probes []target.Probe
-	r.readings, probes = target.NewReadings(c.Product, &entry)
+	var probes []monitoring.Probe
+	r.readings, probes = monitoring.NewReadings(&entry)
 	for i, metric := range entry.Metrics {
 		t := &r.spec.Targets[i]
 		if span := r.spec.Span(t.Period, observe.Recent); span <= m.MetricDelay {
@@ -153,7 +151,7 @@ func (r *replay) poll(minute int, now time.Time) {
 	if !d.Resizes() {
 		return
 	}
-	*state = state.Started(operationID)
+	state.OperationID = operationID
 
 	r.asked, r.resizeEnd = d.Wanted, now.Add(r.model.ResizeTime)
 	if minute >= r.FirstScored {

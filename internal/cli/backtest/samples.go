@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/backtest/trace"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/observe"
@@ -12,7 +12,7 @@ import (
 
 // feed is one series as the modelled service reports it.
 type feed struct {
-	probe  target.Probe
+	probe  monitoring.Probe
 	kind   decide.Kind
 	values trace.Series
 	// arrived holds the samples that can be read. A poll sees no others.

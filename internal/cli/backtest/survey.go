@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
@@ -15,8 +17,10 @@ import (
 
 // instance is what there is to read of one instance, for all the entries that name it.
 type instance struct {
-	id      resource.ID
-	product target.Observer
+	id       resource.ID
+	observer target.Observer
+	// settings are those of any of its entries.
+	settings *config.Settings
 	// reads are by metric name.
 	reads   map[string]read
 	covered []*covered
@@ -40,14 +44,14 @@ func (f *Fetcher) survey(ctx context.Context, entries []config.Entry) (instances
 	for i := range entries {
 		e := &entries[i]
 		id := e.ID().WithCluster("")
-		resources, err := lookups[projectOf(e)](id)
+		resources, err := lookups[e.Project()](id)
 		resources = slices.DeleteFunc(slices.Clone(resources), func(r target.Resource) bool { return !e.ID().Covers(r.ID) })
 		if len(resources) == 0 && err == nil {
 			err = e.NoSuchCluster()
 		}
 		if len(resources) > 0 {
 			if known[id] == nil {
-				known[id] = &instance{id: id, product: f.Targets[id.Service], reads: map[string]read{}}
+				known[id] = &instance{id: id, observer: f.Targets[id.Service], settings: &e.Settings, reads: map[string]read{}}
 				instances = append(instances, known[id])
 			}
 			// The lookup's error could only say that there may be other clusters.
@@ -62,30 +66,17 @@ func (f *Fetcher) survey(ctx context.Context, entries []config.Entry) (instances
 	return instances, failures
 }
 
-func projectOf(e *config.Entry) resource.ID {
-	return resource.ID{Service: e.ServiceName(), Project: e.ProjectID}
-}
-
 func (f *Fetcher) lookups(ctx context.Context, entries []config.Entry) map[resource.ID]target.Lookup {
-	byProject := map[resource.ID][]*config.Entry{}
-	for i := range entries {
-		e := &entries[i]
-		byProject[projectOf(e)] = append(byProject[projectOf(e)], e)
-	}
-	lookups := map[resource.ID]target.Lookup{}
-	for p, together := range byProject {
-		lookups[p] = f.Targets[p.Service].Survey(ctx, together)
-	}
-	return lookups
+	return lo.MapValues(lo.GroupBy(lo.ToSlicePtr(entries), (*config.Entry).Project), func(together []*config.Entry, project resource.ID) target.Lookup {
+		return f.Targets[project.Service].Survey(ctx, together)
+	})
 }
 
 // add takes in an entry's resources and metrics. A trace knows metrics by name, so one name must mean one thing.
 func (in *instance) add(e *config.Entry, resources []target.Resource, all []config.Entry) error {
-	builtins := in.product.Builtins(&e.Settings)
 	for _, m := range e.Metrics {
-		kind := config.TargetOf(builtins, m.Name, m.Scope).Kind
-		wanted := read{target.Query(m, kind), kind}
-		if wanted.query.Period = max(time.Minute, wanted.query.Period.Round(time.Minute)); kind == decide.Primary {
+		wanted := read{monitoring.NewQuery(&e.Settings, &m), m.Kind}
+		if wanted.query.Period = max(time.Minute, wanted.query.Period.Round(time.Minute)); m.Kind == decide.Primary {
 			wanted.query.Period = time.Minute // Every minute is scored.
 		}
 		if earlier, ok := in.reads[m.Name]; ok && earlier != wanted {

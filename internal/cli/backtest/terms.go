@@ -31,12 +31,12 @@ type Terms struct {
 
 // Terms returns what a case is measured by, or why its entry does not suit the resource.
 func (m Model) Terms(c Case) (Terms, error) {
-	spec, err := c.Entry.Spec(c.Product, c.Facts, c.Trace.Start)
+	spec, err := c.Entry.Spec(c.Facts, c.Trace.Start)
 	if err != nil {
 		return Terms{}, err
 	}
 	t := Terms{
-		Plan:  billing.PlanOf(c.Product, c.Facts.Traits(&c.Entry.Settings, c.Trace.Start)),
+		Plan:  billing.PlanOf(c.Entry.Product, c.Facts.Traits(&c.Entry.Settings, c.Trace.Start)),
 		Scale: spec.Policy.Scale, HotPercent: regionalHot, targets: spec.Targets,
 	}
 	if !t.Regional {

@@ -57,13 +57,13 @@ type Plan struct {
 }
 
 // PlanOf returns the plan of one of a service's resources.
-func PlanOf(service config.Service, t config.Traits) Plan {
-	return Plan{Service: service.Name(), Edition: t.Edition, Regional: t.Regional, Custom: strings.HasPrefix(t.Configuration, "custom-"), Node: NodeOf(service)}
+func PlanOf(service *config.Product, t config.Traits) Plan {
+	return Plan{Service: service.Name, Edition: t.Edition, Regional: t.Regional, Custom: strings.HasPrefix(t.Configuration, "custom-"), Node: NodeOf(service)}
 }
 
 // NodeOf returns the size of one of a service's nodes, which are the units of an entry that names none.
-func NodeOf(service config.Service) capacity.Size {
-	return service.Scale(new(config.Settings)).PerUnit
+func NodeOf(service *config.Product) capacity.Size {
+	return service.Units[""].Scale.PerUnit
 }
 
 // Hourly returns the list price of an hour at a size, if the table has one.

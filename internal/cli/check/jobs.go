@@ -74,7 +74,7 @@ func (c *checker) checkSharedResources() {
 // disagreement returns a key through which one entry undoes the other's resizes, or "".
 func (c *checker) disagreement(a, b *config.Entry) string {
 	policy := func(e *config.Entry) decide.Policy {
-		return e.Policy(c.Config[e.ServiceName()].Scale(&e.Settings), decide.Constraints{})
+		return e.Policy(e.Scale(), decide.Constraints{})
 	}
 	x, y := policy(a), policy(b)
 	switch {

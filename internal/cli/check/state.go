@@ -33,7 +33,7 @@ func (c *checker) checkState(ctx context.Context, scaled map[resource.ID][]resou
 	uses := map[resource.Database][]*use{}
 	for _, e := range c.entries {
 		store, ids := e.StateLocation(), scaled[e.ID().WithCluster("")]
-		if scaled == nil && (e.ClusterID != "" || !c.Config[e.ServiceName()].Clustered()) {
+		if scaled == nil && (e.ClusterID != "" || !e.Product.Clustered()) {
 			ids = []resource.ID{e.ID()}
 		}
 		ids = slices.DeleteFunc(slices.Clone(ids), func(id resource.ID) bool { return e.DryRun || !e.ID().Covers(id) })

@@ -14,7 +14,6 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/fleet"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
 )
 
 // Source is all that the console can reach.
@@ -23,24 +22,15 @@ type Source struct {
 	Payloads func(context.Context) (config.Config, error)
 	// Plan returns the decisions, and the status of each state record that they were made from.
 	Plan func(context.Context, fleet.Selection) (report.Plan, report.Fleet)
-	// Metrics reads a resource's past, by the queries of its product.
-	Metrics  *monitoring.Reader
-	Products map[string]target.Product
-	Now      func() time.Time
+	// Metrics reads a resource's past.
+	Metrics *monitoring.Reader
+	Now     func() time.Time
 
 	// Name tells the viewer where the payloads come from, and Flags tell a command.
 	Name  string
 	Flags []string
 	// Simulated says that the fleet is the demo's.
 	Simulated bool
-}
-
-func (s *Source) services() config.Reader {
-	services := config.Reader{}
-	for name, product := range s.Products {
-		services[name] = product
-	}
-	return services
 }
 
 type console struct {

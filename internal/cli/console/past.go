@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/history"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
@@ -32,9 +31,9 @@ type pastReads struct {
 }
 
 type pastKey struct {
-	id   resource.ID
-	load monitoring.Query
-	span time.Duration
+	id          resource.ID
+	load, sizes monitoring.Query
+	span        time.Duration
 }
 
 func newPastReads(ctx context.Context, source *Source) *pastReads {
@@ -45,8 +44,9 @@ func newPastReads(ctx context.Context, source *Source) *pastReads {
 }
 
 // get returns so much of a resource's past, where load is the metric that says how busy it is.
-func (p *pastReads) get(ctx context.Context, id resource.ID, load config.Metric, span time.Duration) reading[past] {
-	key := pastKey{id, history.Query(load, decide.Primary), span}
+func (p *pastReads) get(ctx context.Context, id resource.ID, s *config.Settings, load config.Metric, span time.Duration) reading[past] {
+	load.Period = time.Minute.Seconds()
+	key := pastKey{id, monitoring.NewQuery(s, &load), monitoring.NewQuery(s, s.Product.Sizes), span}
 	read := p.start(key)
 	p.shared.Get(key) // That marks it as in use.
 	if earlier, found, _ := p.shared.PeekOrAdd(key, read); found {
@@ -56,13 +56,12 @@ func (p *pastReads) get(ctx context.Context, id resource.ID, load config.Metric,
 }
 
 func (s *Source) readPast(ctx context.Context, key pastKey) (past, error) {
-	profile, end := s.Products[key.id.Service].Profile(), s.Now().Truncate(time.Minute)
-	scope := monitoring.Scope{Project: key.id.Project, Resource: profile.Resource}
+	end := s.Now().Truncate(time.Minute)
 	var found past
 	var reading errgroup.Group
-	for into, query := range map[*[]decide.Point]monitoring.Query{&found.loads: key.load, &found.sizes: history.SizeQuery(profile)} {
+	for into, query := range map[*[]decide.Point]monitoring.Query{&found.loads: key.load, &found.sizes: key.sizes} {
 		reading.Go(func() error {
-			result, err := s.Metrics.Read(ctx, scope, []string{key.id.Instance}, query, end.Add(-key.span), end)
+			result, err := s.Metrics.Read(ctx, query, []string{key.id.Instance}, end.Add(-key.span), end)
 			*into = result.Of(key.id).All()
 			return err
 		})

@@ -88,12 +88,12 @@ func (c *console) chartFor(r *http.Request, p *page, body *resourcePage, span ti
 	if entry == nil {
 		return nil
 	}
-	spec, _ := entry.Spec(c.Products[body.ID.Service], body.Decision.Message.Facts, p.Now) // An entry that does not suit has no targets.
+	spec, _ := entry.Spec(body.Decision.Message.Facts, p.Now) // An entry that does not suit has no targets.
 	primary := slices.IndexFunc(spec.Targets, func(t decide.Target) bool { return t.Kind == decide.Primary })
 	if primary < 0 {
 		return nil
 	}
-	read := c.pasts.get(r.Context(), body.ID, entry.Metrics[primary], span.back)
+	read := c.pasts.get(r.Context(), body.ID, &entry.Settings, entry.Metrics[primary], span.back)
 	if read.Expires.Before(p.expires) {
 		p.expires = read.Expires
 	}
@@ -102,7 +102,7 @@ func (c *console) chartFor(r *http.Request, p *page, body *resourcePage, span ti
 	orders := holdOrders(body.row)
 	alone := fleet.Selection{Config: config.Config{Entries: []config.Entry{*entry}}}
 	for from := drawn.From; from.Before(drawn.Until); {
-		week := fleet.Schedules(c.services(), alone, from)
+		week := fleet.Schedules(alone, from)
 		orders, from = append(orders, scheduleOrders(week.Windows)...), week.Until
 	}
 	drawn.Lanes = drawn.lanes(orders)

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/billing"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
@@ -37,12 +36,12 @@ type row struct {
 }
 
 // describe fills in all that follows from the decision, the status and the errors.
-func (r *row) describe(service config.Service, now time.Time) {
+func (r *row) describe(now time.Time) {
 	words := append([]string{r.ID.Qualified()}, r.Errors...)
 	if d := r.Decision; d != nil {
 		r.Load = report.MeasuredLoad(d.Whole)
 		traits := d.Message.Facts.Traits(&d.Message.Settings, now)
-		plan := billing.PlanOf(service, traits)
+		plan := billing.PlanOf(d.Message.Product, traits)
 		r.Nodes = float64(d.Whole.Size) / float64(plan.Node)
 		if price, known := plan.ListPrice(); d.Reason == decide.FreeInstance {
 			r.Price = &billing.Price{Name: "Free instance"}

@@ -61,7 +61,7 @@ type opening struct {
 }
 
 func (c *console) schedulePage(r *http.Request, p *page) {
-	week := fleet.Schedules(c.services(), p.snapshot.payloads, p.Now)
+	week := fleet.Schedules(p.snapshot.payloads, p.Now)
 	along := axis{week.From, week.Until}
 	body := &schedulePage{View: viewOf(r.URL.Query(), p.snapshot.rows), Days: along.days()}
 

@@ -68,7 +68,7 @@ func (s *Source) read(ctx context.Context) (*snapshot, error) {
 		}
 	}
 	for _, r := range shot.rows {
-		r.describe(s.Products[r.ID.Service], status.At)
+		r.describe(status.At)
 	}
 	slices.SortStableFunc(shot.rows, func(a, b *row) int { return resource.Compare(a.ID, b.ID) })
 	return shot, nil

@@ -88,7 +88,7 @@ func Play(ctx context.Context, entries []config.Entry) (*Day, error) {
 	for i := range entries {
 		entries[i].ScalerTopic, entries[i].DownstreamTopic = scalerTopic, ""
 	}
-	subjects, err := populate(services, a.Config, entries)
+	subjects, err := populate(services, entries)
 	if err != nil {
 		return nil, err
 	}

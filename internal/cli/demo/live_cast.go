@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/holds"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/sandbox"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 )
@@ -31,7 +32,7 @@ type member struct {
 func (l *Live) cast() {
 	named := map[string]*member{}
 	for i, e := range l.Config.Entries {
-		scale, target := l.App.Config[e.ServiceName()].Scale(&e.Settings), cmp.Or(e.CPUTarget, 65)/100
+		scale, target := e.Scale(), cmp.Or(e.CPUTarget, 65)/100
 		m := &member{entry: e, least: float64(scale.RoundUp(e.MinSize)), most: float64(scale.RoundUp(e.MaxSize)), replayedUntil: l.ago(10 * time.Minute)}
 		// The peaks are spread over the day, so that whenever the demo starts, some loads rise and some fall.
 		daily, shift := Shopping(target*m.least, 0.8*target*m.most, uint64(i)), time.Duration(i*5%24)*time.Hour
@@ -95,7 +96,7 @@ func (l *Live) surge(m *member, since time.Duration, peak float64) {
 func (l *Live) hold(m *member, at time.Time, hold decide.Hold) {
 	hold.Placed, hold.Author = at, "on-call@example.com"
 	l.at(at, func(ctx context.Context) error {
-		return l.update(ctx, m, func(s decide.State) (decide.State, error) { return s.Holding(hold, at) })
+		return l.update(ctx, m, func(s *decide.State) error { return holds.Place(s, hold, at) })
 	})
 }
 

@@ -24,7 +24,7 @@ func (l *Live) replay(ctx context.Context, start time.Time) error {
 		for minute := range past.Demand {
 			past.Demand[minute] = m.load(past.Time(minute))
 		}
-		matched, failures := backtest.Match(l.App.Poller.Targets, []config.Entry{m.entry}, []*trace.Trace{past}, !m.multiRegion)
+		matched, failures := backtest.Match([]config.Entry{m.entry}, []*trace.Trace{past}, !m.multiRegion)
 		if failures != nil {
 			return failures[0].Err
 		}
@@ -55,19 +55,20 @@ func (l *Live) adopt(m *member, run *backtest.Run) {
 		}
 		l.at(ended, func(context.Context) error { return m.resource.ResizeByHand(int(r.To)) })
 		recorded.LastStart = started
-		recorded, _ = recorded.Ended(decide.Resize{Started: started, From: r.From, To: r.To, Method: string(m.entry.Method), Why: r.Why},
+		recorded.End(decide.Resize{Started: started, From: r.From, To: r.To, Method: string(m.entry.Method), Why: r.Why},
 			decide.Operation{Outcome: decide.Succeeded, Ended: ended}, ended)
 	}
 	recorded.Pacing.Seen.At = m.replayedUntil
 	l.at(m.replayedUntil, func(ctx context.Context) error {
-		return l.update(ctx, m, func(decide.State) (decide.State, error) { return recorded, nil })
+		return l.update(ctx, m, func(s *decide.State) error {
+			*s = recorded
+			return nil
+		})
 	})
 }
 
-func (l *Live) update(ctx context.Context, m *member, change func(decide.State) (decide.State, error)) error {
+func (l *Live) update(ctx context.Context, m *member, change func(*decide.State) error) error {
 	record := state.Record{Location: m.entry.StateLocation(), ID: m.entry.ID()}
-	if err := record.Load(ctx, l.App.Store); err != nil {
-		return err
-	}
-	return record.Update(ctx, l.App.Store, l.App.Now(), change)
+	state.Load(ctx, l.App.Store, &record)
+	return state.Update(ctx, l.App.Store, l.App.Now(), func(_ int, s *decide.State) error { return change(s) }, &record)[0]
 }

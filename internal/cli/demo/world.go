@@ -35,11 +35,10 @@ type subject struct {
 }
 
 // populate creates what the entries name, each under a load that suits its bounds.
-func populate(services *sandbox.Sandbox, reader config.Reader, entries []config.Entry) (map[string]subject, error) {
+func populate(services *sandbox.Sandbox, entries []config.Entry) (map[string]subject, error) {
 	subjects := map[string]subject{}
 	for _, e := range entries {
-		service := reader[e.ServiceName()]
-		scale := service.Scale(&e.Settings)
+		scale := e.Scale()
 		low, high := float64(scale.RoundUp(e.MinSize)), float64(scale.RoundUp(e.MaxSize))
 		regional := !slices.ContainsFunc(e.Metrics, func(m config.Metric) bool { return m.RegionalThreshold == 0 })
 
@@ -52,7 +51,7 @@ func populate(services *sandbox.Sandbox, reader config.Reader, entries []config.
 		for _, s := range made {
 			s.order = len(subjects)
 			subjects[s.Name()] = s
-			if err := s.addCustomMetrics(&e, service, regional); err != nil {
+			if err := s.addCustomMetrics(&e, regional); err != nil {
 				return nil, err
 			}
 		}
@@ -107,15 +106,13 @@ func addClusters(services *sandbox.Sandbox, e *config.Entry, low, high float64) 
 }
 
 // addCustomMetrics makes each custom metric follow the load, reaching its threshold when CPU reaches 70%.
-func (s subject) addCustomMetrics(e *config.Entry, service config.Service, regional bool) error {
-	builtins := service.Builtins(&e.Settings)
+func (s subject) addCustomMetrics(e *config.Entry, regional bool) error {
 	for _, m := range e.Metrics {
-		threshold, _ := m.Target(regional)
-		t := config.TargetOf(builtins, m.Name, m.Scope)
-		if t.Builtin {
+		threshold := m.Target(regional).Threshold
+		if m.Builtin {
 			continue
 		}
-		if t.Kind != decide.Signal {
+		if m.Kind != decide.Signal {
 			threshold /= 100
 		}
 		series := sandbox.Metric{Value: func(t time.Time) (float64, bool) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/app"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/holds"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
@@ -45,7 +46,7 @@ type Change struct {
 
 // Floor returns the size that --min stands for on every chosen resource, by service. A floor
 // may exceed maxSize, so a slip of the units is caught here or nowhere.
-func Floor(services config.Reader, chosen Selection, size float64, units string) (map[string]capacity.Size, error) {
+func Floor(chosen Selection, size float64, units string) (map[string]capacity.Size, error) {
 	floors := map[string]capacity.Size{}
 	inUnits := map[string]bool{}
 	stated := map[resource.ID]bool{}
@@ -54,7 +55,7 @@ func Floor(services config.Reader, chosen Selection, size float64, units string)
 		stated[e.ID()] = stated[e.ID()] || e.UnitsWritten && size <= 2*e.MaxSize
 	}
 	for _, e := range chosen.Entries {
-		s, service := e.Settings, services[e.ServiceName()]
+		s := e.Settings
 		switch {
 		case units != "" && s.Units == "":
 			return nil, misuse("--units means nothing for %s, which counts only nodes; remove it, or choose by service, as in 'spanner:*'", e.ID().Qualified())
@@ -62,14 +63,14 @@ func Floor(services config.Reader, chosen Selection, size float64, units string)
 			return nil, misuse("--min %v means %v nodes for %s; add --units PROCESSING_UNITS, or --units NODES if that is meant", size, size, e.ID())
 		}
 		s.Units = cmp.Or(units, s.Units)
-		scale := service.Scale(&s)
+		scale := s.Scale()
 		if inUnits[scale.Unit] = true; len(inUnits) > 1 {
 			return nil, misuse("the chosen entries differ in their units; add --units")
 		}
 		if cause, fix := config.CheckSize(scale, size); cause != "" {
 			return nil, misuse("--min: %s; %s", cause, fix)
 		}
-		floors[service.Name()] = scale.RoundUp(size)
+		floors[s.Product.Name] = scale.RoundUp(size)
 	}
 	return floors, nil
 }
@@ -90,17 +91,18 @@ func Hold(ctx context.Context, a *app.App, chosen Selection, hold decide.Hold, f
 
 	records, errs := findRecords(ctx, a, chosen, true)
 	named := func(h decide.Hold) bool { return h.Name == hold.Name }
-	each(ctx, a, records, func(r *record, store state.Store) error {
-		if err := r.Load(ctx, store); err != nil {
-			return err
+	byStore(records, func(together []*record) {
+		state.Load(ctx, a.Store, stored(together)...)
+		for _, r := range together {
+			r.repeated = slices.ContainsFunc(r.State.OpenHolds(now), named)
 		}
-		own := hold
-		own.Min, r.repeated = floors[r.ID.Service], slices.ContainsFunc(r.State.OpenHolds(now), named)
-		return r.Update(ctx, store, a.Now(), func(s decide.State) (decide.State, error) {
+		update(ctx, a, together, func(r *record, s *decide.State) error {
+			own := hold
+			own.Min = floors[r.ID.Service]
 			if err := r.checkBinds(hold); err != nil {
-				return s, fmt.Errorf("no hold was placed: %w", err)
+				return fmt.Errorf("no hold was placed: %w", err)
 			}
-			return s.Holding(own, now)
+			return holds.Place(s, own, now)
 		})
 	})
 

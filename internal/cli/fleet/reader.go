@@ -28,7 +28,7 @@ type Reader struct {
 
 // NewReader returns a Reader that uses the reading halves of an App.
 func NewReader(a *app.App) *Reader {
-	return &Reader{pipeline.Reader{Services: a.Config, Poller: a.Poller, Planner: a.Scaler.Planner}}
+	return &Reader{pipeline.Reader{Poller: a.Poller, Planner: a.Scaler.Planner}}
 }
 
 // Plan returns what the next poll would do.

@@ -9,12 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/samber/lo"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/app"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/batched"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
@@ -24,12 +23,8 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/poller"
 )
 
-const (
-	// lookupPatience is how long a hold waits for the admin API, where it can do without.
-	lookupPatience = 3 * time.Second
-	// concurrentRecords bounds the memory.
-	concurrentRecords = 1000
-)
+// lookupPatience is how long a hold waits for the admin API, where it can do without.
+const lookupPatience = 3 * time.Second
 
 // recordKey names one state record.
 type recordKey struct {
@@ -68,14 +63,7 @@ func groupByInstance(entries []config.Entry) map[resource.ID][]config.Entry {
 
 // covering returns the entries that act on a resource, by rank.
 func covering(byInstance map[resource.ID][]config.Entry, id resource.ID) []*config.Entry {
-	var acting []*config.Entry
-	entries := byInstance[id.WithCluster("")]
-	for i := range entries {
-		if e := &entries[i]; e.ID().Covers(id) && !e.Displaced(id.Cluster, entries) {
-			acting = append(acting, e)
-		}
-	}
-	return acting
+	return config.Covering(id, lo.ToSlicePtr(byInstance[id.WithCluster("")]))
 }
 
 // policyOf returns what an entry asks of a resource that was found for it, or for another.
@@ -108,7 +96,7 @@ func findRecords(ctx context.Context, a *app.App, chosen Selection, verify bool)
 	var whole, named []config.Entry
 	found := map[resource.ID]*message.Message{}
 	for _, e := range chosen.Entries {
-		if e.ClusterID == "" && a.Config[e.ServiceName()].Clustered() {
+		if e.ClusterID == "" && e.Product.Clustered() {
 			whole = append(whole, e)
 		} else {
 			named, found[e.ID()] = append(named, e), nil
@@ -147,7 +135,7 @@ func findRecords(ctx context.Context, a *app.App, chosen Selection, verify bool)
 		for _, e := range entries {
 			if chosen.Covers(id) && !slices.ContainsFunc(records[first:], func(r *record) bool { return r.Location == e.StateLocation() }) {
 				records = append(records, &record{
-					Record: state.Record{Location: e.StateLocation(), ID: id}, entry: e, scale: a.Config[id.Service].Scale(&e.Settings), found: found[id],
+					Record: state.Record{Location: e.StateLocation(), ID: id}, entry: e, scale: e.Scale(), found: found[id],
 					paused: !running && chosen.paused(e),
 				})
 			}
@@ -164,18 +152,24 @@ func mayExist(f poller.Failure) bool {
 	return gcp.KindOf(f.Err) != gcp.NotFound && (!refused || problem.Key != "clusterId")
 }
 
-// each runs do on all the records at once, with a store that joins their calls, and leaves each one's error in it.
-func each(ctx context.Context, a *app.App, records []*record, do func(*record, state.Store) error) {
-	store := batched.NewStore(ctx, a.Store)
-	var running errgroup.Group
-	running.SetLimit(concurrentRecords)
-	for _, r := range records {
-		running.Go(func() error {
-			if r.err = do(r, store); gcp.KindOf(r.err) == gcp.Unanswered {
-				r.err = fmt.Errorf("%w; run this again", r.err)
-			}
-			return r.err
-		})
+// byStore runs do on the records of each store, all at once.
+func byStore(records []*record, do func(together []*record)) {
+	var running sync.WaitGroup
+	for _, together := range lo.GroupBy(records, func(r *record) resource.Database { return r.Location }) {
+		running.Go(func() { do(together) })
 	}
-	_ = running.Wait() // Each record keeps its own error.
+	running.Wait()
+}
+
+func stored(records []*record) []*state.Record {
+	return lo.Map(records, func(r *record, _ int) *state.Record { return &r.Record })
+}
+
+// update edits loaded records that are all in one store, and leaves each one's error in it.
+func update(ctx context.Context, a *app.App, records []*record, edit func(*record, *decide.State) error) {
+	for i, err := range state.Update(ctx, a.Store, a.Now(), func(i int, s *decide.State) error { return edit(records[i], s) }, stored(records)...) {
+		if records[i].err = err; gcp.KindOf(err) == gcp.Unanswered {
+			records[i].err = fmt.Errorf("%w; then run this again", err)
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/app"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/holds"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
@@ -26,21 +27,24 @@ type ReleaseOrder struct {
 // Release ends holds on the chosen resources. Run again, it changes nothing more.
 func Release(ctx context.Context, a *app.App, chosen Selection, order ReleaseOrder) (Changes, error) {
 	records, errs := findRecords(ctx, a, chosen, false)
-	each(ctx, a, records, func(r *record, store state.Store) error { return r.Load(ctx, store) })
+	byStore(records, func(together []*record) { state.Load(ctx, a.Store, stored(together)...) })
 
 	// What is to end is settled first, so that a hold that is placed meanwhile stays.
 	now := a.Now().UTC().Truncate(time.Millisecond)
 	ending := map[*record][]string{}
 	for _, r := range records {
-		if r.err == nil {
+		if r.err = r.Err; r.err == nil {
 			ending[r], r.err = order.names(r.State, now)
 		}
 	}
 	if err := order.confirm(records, ending); err != nil {
 		return Changes{}, err
 	}
-	each(ctx, a, slices.DeleteFunc(slices.Clone(records), func(r *record) bool { return ending[r] == nil }), func(r *record, store state.Store) error {
-		return r.Update(ctx, store, a.Now(), func(s decide.State) (decide.State, error) { return s.Releasing(ending[r], order.Author, now), nil })
+	byStore(slices.DeleteFunc(slices.Clone(records), func(r *record) bool { return ending[r] == nil }), func(together []*record) {
+		update(ctx, a, together, func(r *record, s *decide.State) error {
+			holds.Release(s, ending[r], order.Author, now)
+			return nil
+		})
 	})
 
 	changes := Changes{Errors: errs, NoSuchHold: !slices.ContainsFunc(records, func(r *record) bool {

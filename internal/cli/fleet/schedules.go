@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/pipeline"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
@@ -22,12 +21,12 @@ const (
 )
 
 // Schedules returns the windows that are open at some time in the week that begins at from. It makes no call.
-func Schedules(services config.Reader, chosen Selection, from time.Time) report.Schedules {
+func Schedules(chosen Selection, from time.Time) report.Schedules {
 	from = from.UTC().Truncate(time.Second)
 	all := report.Schedules{From: from, Until: from.Add(week), Errors: report.Errors(chosen.Errors(), pipeline.Outcome{})}
 	for i := range chosen.Entries {
 		e := &chosen.Entries[i]
-		policy := e.Policy(services[e.ServiceName()].Scale(&e.Settings), decide.Constraints{})
+		policy := e.Policy(e.Scale(), decide.Constraints{})
 		for _, s := range policy.Schedules {
 			listed := 0
 			for start, end := range s.Window.Openings(from) {

@@ -15,7 +15,7 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target/spanner"
 )
 
-var services = config.Reader{"spanner": spanner.Product{}, "bigtable": bigtable.Product{}}
+var services = config.Reader{"spanner": spanner.Product, "bigtable": bigtable.Product}
 
 func choose(t *testing.T, names, projects string) (fleet.Selection, error) {
 	t.Helper()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/schedule"
@@ -17,7 +18,6 @@ import (
 type adviser struct {
 	*config.Entry
 
-	service config.Service
 	// written has the keys that the user gave.
 	written map[string]any
 	doubts  []config.Fault
@@ -45,7 +45,7 @@ func inputOrder(a, b config.Place) int {
 }
 
 func (r Reader) advise(e *config.Entry, written map[string]any) []config.Fault {
-	a := adviser{Entry: e, service: r.Services[e.ServiceName()], written: written}
+	a := adviser{Entry: e, written: written}
 	a.unusedKeys()
 	a.sizes()
 	a.state()
@@ -85,11 +85,22 @@ func (a *adviser) sizes() {
 	if a.ScaleInLimit == 0 {
 		return
 	}
-	policy := a.Policy(a.service.Scale(&a.Settings), a.service.Constraints())
-	if size, stuck := policy.StuckAt(); stuck {
+	policy := a.Policy(a.Scale(), a.Product.Constraints)
+	if size, stuck := stuckAt(&policy); stuck {
 		a.doubt("scaleInLimit", fmt.Sprintf("scale-in will stick at %s, where %v%% is less than one step", policy.Scale.Format(size), a.ScaleInLimit),
 			"raise scaleInLimit, or remove it")
 	}
+}
+
+// stuckAt returns the largest size within the bounds from which scaleInLimit allows no scale-in, if there is one.
+func stuckAt(p *decide.Policy) (capacity.Size, bool) {
+	// Even a limit of 1% lets a step through above a hundred steps.
+	for size := min(p.Max, 100*p.Scale.Step); size > p.Min; size = p.Scale.Below(size) {
+		if p.LimitFloor(size) >= size {
+			return size, true
+		}
+	}
+	return 0, false
 }
 
 func (a *adviser) suspectMaximum(size float64) []config.Fault {
@@ -116,11 +127,10 @@ func (a *adviser) state() {
 }
 
 func (a *adviser) metrics() {
-	builtins := a.service.Builtins(&a.Settings)
+	builtins := a.Product.Builtins(&a.Settings)
 	written, _ := a.written["metrics"].([]any)
 	for _, m := range a.Metrics {
-		kind := config.TargetOf(builtins, m.Name, m.Scope).Kind
-		if kind == decide.Primary && a.OverloadThreshold != 0 && a.OverloadThreshold <= m.RegionalThreshold {
+		if m.Kind == decide.Primary && a.OverloadThreshold != 0 && a.OverloadThreshold <= m.RegionalThreshold {
 			a.doubt("overloadThreshold", fmt.Sprintf("a regional resource would be overloaded at its target of %v", m.RegionalThreshold), "raise overloadThreshold")
 		}
 		i := slices.IndexFunc(written, func(keys any) bool { return keys.(map[string]any)["name"] == m.Name })
@@ -131,16 +141,16 @@ func (a *adviser) metrics() {
 		if !strings.Contains(m.Filter, "metric.type") {
 			a.doubt(at+"filter", "Cloud Monitoring will refuse a filter that names no metric", `add metric.type="…"`)
 		}
-		if kind.FollowsSize() && max(m.RegionalThreshold, m.MultiRegionalThreshold) > 100 {
+		if m.Kind.FollowsSize() && max(m.RegionalThreshold, m.MultiRegionalThreshold) > 100 {
 			a.doubt(at+"name", "the value is a percentage, and any value over 100 blocks scale-in whatever the threshold",
 				`use a threshold up to 100, or "scope": "project" for a raw value`)
 		}
-		if (kind == decide.Stored || kind == decide.Veto) && *m.RegionalMargin != 0 {
+		if (m.Kind == decide.Stored || m.Kind == decide.Veto) && *m.RegionalMargin != 0 {
 			a.doubt(at+"regional_margin", fmt.Sprintf("it has no effect, since %s has no band", m.Name), "remove it")
 		}
 		// A built-in's target that differs from the service's default was set by a key such as cpuTarget.
-		if b := slices.IndexFunc(builtins, func(b config.Builtin) bool { return b.Name == m.Name }); b >= 0 {
-			target, byDefault := builtins[b].RegionalThreshold, a.service.Builtins(&config.Settings{})[b].RegionalThreshold
+		if b := slices.IndexFunc(builtins, func(b config.Metric) bool { return b.Name == m.Name }); b >= 0 {
+			target, byDefault := builtins[b].RegionalThreshold, a.Product.Builtins(&config.Settings{})[b].RegionalThreshold
 			if target != byDefault && target != m.RegionalThreshold {
 				a.doubt(at+"regional_threshold", fmt.Sprintf("it replaces the entry's own target of %v", target), "set the target in one place")
 			}

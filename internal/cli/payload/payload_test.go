@@ -17,7 +17,7 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 )
 
-var reader = payload.Reader{Services: config.Reader{"spanner": spanner.Product{}, "bigtable": bigtable.Product{}}}
+var reader = payload.Reader{Services: config.Reader{"spanner": spanner.Product, "bigtable": bigtable.Product}}
 
 func entries(t *testing.T, name, text string) []config.Entry {
 	t.Helper()
@@ -158,7 +158,7 @@ func FuzzRead(f *testing.F) {
 				require.NotEmpty(t, p.Fix)
 			}
 			for _, e := range c.Entries {
-				scale := reader.Services[e.ServiceName()].Scale(&e.Settings)
+				scale := e.Scale()
 				require.True(t, scale.Valid(e.MinSize) && scale.Valid(e.MaxSize) && e.MinSize <= e.MaxSize)
 				require.False(t, strings.ContainsAny(e.ProjectID+e.InstanceID+e.ClusterID, "/\"\\ \n"))
 				require.Len(t, e.Policy(scale, decide.Constraints{}).Schedules, len(e.Schedules))

@@ -11,7 +11,6 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/app"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/batched"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 	"github.com/spannerautoscaler/spanner-autoscaler/poller"
@@ -27,34 +26,28 @@ type Outcome struct {
 
 // Run polls and scales.
 func Run(ctx context.Context, a *app.App, c config.Config) Outcome {
-	p, stop := newPass(ctx, a.Scaler.Planner, a.Config, c.Entries)
+	p, stop := newPass(ctx, a.Scaler.Planner, c.Entries)
 	defer stop()
-	// A claim is written by itself, since a resize waits for it. The other writes can wait to share calls.
-	quiet := *a.Scaler
-	quiet.Store = batched.NewStore(ctx, a.Store)
-
-	resizes := make(chan *scaler.Job, len(c.Entries))
-	var resizing sync.WaitGroup
-	resizing.Go(func() { resizeTogether(ctx, a.Scaler, resizes) })
-	failures := a.Poll(ctx, a.Job, c, func(ctx context.Context, m *message.Message) error {
-		if j := p.plan(ctx, m); j.NeedsCheck() {
-			resizes <- j
-		} else {
-			resizes <- nil
-			quiet.Act(ctx, j)
-		}
-		return nil
-	})
-	close(resizes)
-	resizing.Wait()
+	var storing sync.WaitGroup
+	failures := pipe(
+		func(sink poller.Sink) []poller.Failure { return a.Poll(ctx, a.Job, c, sink) },
+		func(messages []*message.Message) []*scaler.Job {
+			resizes, others := lo.FilterReject(p.plan(ctx, messages), func(j *scaler.Job, _ int) bool { return j.NeedsCheck() })
+			storing.Go(func() {
+				a.Scaler.Act(ctx, others...)
+				a.Counters.SendAhead() // A fleet's counts leave while its resizes wait.
+			})
+			return resizes
+		},
+		func(resizes []*scaler.Job) { resizeAll(ctx, a.Scaler, resizes) })
+	storing.Wait()
 	return p.outcome(failures)
 }
 
 // Reader is the halves of an App that cannot write.
 type Reader struct {
-	Services config.Reader
-	Poller   *poller.Poller
-	Planner  scaler.Planner
+	Poller  *poller.Poller
+	Planner scaler.Planner
 }
 
 // Plan says what Run would do.
@@ -68,12 +61,12 @@ func (r Reader) Inspect(ctx context.Context, entries []config.Entry) Outcome {
 }
 
 func (r Reader) read(ctx context.Context, entries []config.Entry, purpose poller.Purpose) Outcome {
-	p, stop := newPass(ctx, r.Planner, r.Services, entries)
+	p, stop := newPass(ctx, r.Planner, entries)
 	defer stop()
-	return p.outcome(r.Poller.Poll(ctx, entries, purpose, func(ctx context.Context, m *message.Message) error {
-		p.plan(ctx, m)
-		return nil
-	}).Failures)
+	return p.outcome(pipe(
+		func(sink poller.Sink) []poller.Failure { return r.Poller.Poll(ctx, entries, purpose, sink).Failures },
+		func(messages []*message.Message) []*scaler.Job { return p.plan(ctx, messages) },
+		func([]*scaler.Job) {}))
 }
 
 // pass is the jobs of one poll.
@@ -84,17 +77,17 @@ type pass struct {
 	jobs []*scaler.Job
 }
 
-func newPass(ctx context.Context, planner scaler.Planner, services config.Reader, entries []config.Entry) (p *pass, stop func()) {
-	planner.States, stop = preload(ctx, batched.NewLoader(ctx, planner.States), knownRecords(services, entries))
+func newPass(ctx context.Context, planner scaler.Planner, entries []config.Entry) (p *pass, stop func()) {
+	planner.States, stop = preload(ctx, planner.States, knownRecords(entries))
 	return &pass{planner: planner}, stop
 }
 
-func (p *pass) plan(ctx context.Context, m *message.Message) *scaler.Job {
-	j := p.planner.Plan(ctx, m)
+func (p *pass) plan(ctx context.Context, messages []*message.Message) []*scaler.Job {
+	jobs := p.planner.Plan(ctx, messages...)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.jobs = append(p.jobs, j)
-	return j
+	p.jobs = append(p.jobs, jobs...)
+	return jobs
 }
 
 func (p *pass) outcome(failures []poller.Failure) Outcome {
@@ -104,11 +97,11 @@ func (p *pass) outcome(failures []poller.Failure) Outcome {
 }
 
 // knownRecords returns the state records that can be read while the entries are still being polled.
-func knownRecords(services config.Reader, entries []config.Entry) map[resource.Database][]resource.ID {
+func knownRecords(entries []config.Entry) map[resource.Database][]resource.ID {
 	ids := map[resource.Database][]resource.ID{}
 	for i := range entries {
 		// Only the poll can name an instance's clusters. A DIRECT job must see a resize that overtakes its poll.
-		if e := &entries[i]; e.Method != decide.Direct && (e.ClusterID != "" || !services[e.ServiceName()].Clustered()) {
+		if e := &entries[i]; e.Method != decide.Direct && (e.ClusterID != "" || !e.Product.Clustered()) {
 			ids[e.StateLocation()] = append(ids[e.StateLocation()], e.ID())
 		}
 	}

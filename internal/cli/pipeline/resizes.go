@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,42 +11,10 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/scaler"
 )
 
-const (
-	// stragglerWait is how long the resizes at hand wait for more before they go ahead.
-	stragglerWait = time.Second
-	// concurrentResizes covers what one project's admin quota allows, so that those take one wave.
-	concurrentResizes = 200
-)
+// concurrentResizes covers what one project's admin quota allows, so that those take one wave.
+const concurrentResizes = 200
 
-// resizeTogether carries out the jobs that resize, once all have come, so that the most urgent can have the admin quota.
-// If the poll stalls on a straggler, those at hand go ahead. A nil job only shows that it has not stalled.
-func resizeTogether(ctx context.Context, s *scaler.Scaler, jobs <-chan *scaler.Job) {
-	var resizing sync.WaitGroup
-	defer resizing.Wait()
-	for open := true; open; {
-		var ready []*scaler.Job
-		ready, open = gather(jobs)
-		resizing.Go(func() { resizeAll(ctx, s, ready) })
-	}
-	s.Counters.SendAhead() // A fleet's counts leave while its resizes wait.
-}
-
-// gather returns the jobs that come until the poll stalls or ends.
-func gather(jobs <-chan *scaler.Job) (ready []*scaler.Job, open bool) {
-	for {
-		select {
-		case j, open := <-jobs:
-			if !open {
-				return ready, false
-			} else if j != nil {
-				ready = append(ready, j)
-			}
-		case <-time.After(stragglerWait):
-			return ready, true
-		}
-	}
-}
-
+// resizeAll carries out jobs that need a check. When the admin quota cannot cover them all, the most urgent have it.
 func resizeAll(ctx context.Context, s *scaler.Scaler, jobs []*scaler.Job) {
 	slices.SortStableFunc(jobs, func(a, b *scaler.Job) int { return cmp.Compare(urgency(b.Decision), urgency(a.Decision)) })
 	for _, j := range jobs {
@@ -57,7 +23,10 @@ func resizeAll(ctx context.Context, s *scaler.Scaler, jobs []*scaler.Job) {
 	var resizing errgroup.Group
 	resizing.SetLimit(concurrentResizes)
 	for _, j := range jobs {
-		resizing.Go(func() error { return s.Act(ctx, j).Err })
+		resizing.Go(func() error {
+			s.Act(ctx, j)
+			return nil
+		})
 	}
 	_ = resizing.Wait() // Each job keeps its own error.
 }

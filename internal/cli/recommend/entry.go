@@ -77,7 +77,7 @@ func (e *Entry) Read(reader config.Reader) (config.Entry, error) {
 }
 
 // EntryOf returns an entry that means what the given one does.
-func EntryOf(from *config.Entry, service config.Service) (*Entry, error) {
+func EntryOf(from *config.Entry) (*Entry, error) {
 	e := new(Entry)
 	settings, err := json.Marshal(from.Settings)
 	if err == nil {
@@ -89,10 +89,10 @@ func EntryOf(from *config.Entry, service config.Service) (*Entry, error) {
 	if from.Method != decide.Stepwise {
 		e.StepSize, e.OverloadStepSize = 0, 0
 	}
-	builtins := service.Builtins(&from.Settings)
+	builtins := from.Product.Builtins(&from.Settings)
 	for _, m := range from.Metrics {
-		base := config.Builtin{OptIn: true}
-		if i := slices.IndexFunc(builtins, func(b config.Builtin) bool { return b.Name == m.Name }); i >= 0 {
+		base := config.Metric{Role: config.Role{OptIn: true}}
+		if i := slices.IndexFunc(builtins, func(b config.Metric) bool { return b.Name == m.Name }); i >= 0 {
 			base = builtins[i]
 		}
 		if written := difference(m, base.WithDefaults()); base.OptIn || written != (metric{Name: m.Name}) {
@@ -131,8 +131,8 @@ func (e *Entry) ID() resource.ID {
 }
 
 // untuned returns a live LINEAR entry with the service's own pacing.
-func (e Entry) untuned(service config.Service) Entry {
-	usual := service.Defaults("")
+func (e Entry) untuned(product *config.Product) Entry {
+	usual := product.Units[""].Defaults
 	e.Method, e.DryRun, e.StepSize, e.OverloadStepSize, e.Caution = decide.Linear, false, 0, 0, nil
 	e.ScaleOutCoolingMinutes, e.ScaleInCoolingMinutes = usual.ScaleOutCoolingMinutes, usual.ScaleInCoolingMinutes
 	e.ScaleInWindowMinutes, e.ScaleInAtHourEnd = nil, false

@@ -76,7 +76,7 @@ func (s Study) Payload(fleet []*Advice) ([]*Entry, error) {
 		if replaced[own.ID()] || own.Method == decide.Direct {
 			continue
 		}
-		e, err := EntryOf(&own, s.Config[own.ServiceName()])
+		e, err := EntryOf(&own)
 		if err != nil {
 			return nil, err
 		}

@@ -63,15 +63,15 @@ func newSearch(v Advisor, tuning Subject, terms backtest.Terms) *search {
 }
 
 func (s *search) run(ctx context.Context) (*Entry, error) {
-	own, err := EntryOf(&s.subject.Entry, s.subject.Product)
+	own, err := EntryOf(&s.subject.Entry)
 	if err != nil {
 		return nil, err
 	}
 	top := s.terms.HotPercent - bandWidth
-	plain := own.untuned(s.subject.Product).withThreshold(s.terms, top)
+	plain := own.untuned(s.subject.Entry.Product).withThreshold(s.terms, top)
 	plain.MinSize = s.units(slices.Min(hourlyPeaks(s.subject.Trace.Demand))) // Less was never enough for a whole hour.
 	linear := plain
-	if !s.subject.Product.Constraints().GradualScaleIn {
+	if !s.subject.Entry.Product.Constraints.GradualScaleIn {
 		// A service that shrinks in small steps needs more than one chance an hour.
 		linear.ScaleInAtHourEnd, linear.ScaleInCoolingMinutes = true, shortCooldown
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/holds"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 )
 
@@ -60,7 +61,7 @@ func (f *Fleet) History(since time.Time) History {
 	slices.SortStableFunc(history.Events, func(a, b Event) int { return a.Time.Compare(b.Time) })
 	if cut > 0 {
 		history.Notes = []string{fmt.Sprintf("Earlier events of %s may be missing: the state keeps the last %d resizes and %d past holds. The Scaler's logs have the rest.",
-			Count(cut, "resource", "resources"), decide.HistoryLength, decide.PastHolds)}
+			Count(cut, "resource", "resources"), decide.HistoryLength, holds.Past)}
 	}
 	return history
 }
@@ -102,9 +103,9 @@ func (r Resize) kind() string {
 }
 
 func (s *Status) mayHaveForgotten(since, now time.Time) bool {
-	resizes, holds := s.State.History, s.State.Holds
+	resizes, kept := s.State.History, s.State.Holds
 	return len(resizes) >= decide.HistoryLength && resizes[0].Started.After(since) ||
-		len(holds)-len(s.State.OpenHolds(now)) >= decide.PastHolds && holds[0].Until.After(since)
+		len(kept)-len(s.State.OpenHolds(now)) >= holds.Past && kept[0].Until.After(since)
 }
 
 // Change says in a few words what the event changed.

@@ -17,8 +17,13 @@ type Service string
 
 // The services that are called.
 const (
-	Spanner, Bigtable, Firestore, Monitoring, PubSub Service = "SPANNER", "BIGTABLE", "FIRESTORE", "MONITORING", "PUBSUB"
-	Scheduler, ResourceManager                       Service = "SCHEDULER", "RESOURCEMANAGER"
+	Spanner         Service = "SPANNER"
+	Bigtable        Service = "BIGTABLE"
+	Firestore       Service = "FIRESTORE"
+	Monitoring      Service = "MONITORING"
+	PubSub          Service = "PUBSUB"
+	Scheduler       Service = "SCHEDULER"
+	ResourceManager Service = "RESOURCEMANAGER"
 )
 
 // Endpoints says how each service is reached. The zero value is Google's own, with the default credentials.

@@ -7,12 +7,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/forecast"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
@@ -26,7 +26,7 @@ const (
 
 var errPutOff = errors.New("there was no time for it in this poll; a later one will read it")
 
-// Batch is the forecasts being made for instances of one project. A nil Batch has none.
+// Batch is the forecasts being made for instances of one project.
 type Batch struct {
 	*Pass
 
@@ -35,17 +35,14 @@ type Batch struct {
 }
 
 // Load starts making the forecasts of those entries that are PREDICTIVE.
-func (p *Pass) Load(ctx context.Context, product target.Product, entries []*config.Entry) *Batch {
-	if !slices.ContainsFunc(entries, func(e *config.Entry) bool { return e.Method == decide.Predictive }) {
-		return nil
-	}
+func (p *Pass) Load(ctx context.Context, entries []*config.Entry) *Batch {
 	b := &Batch{Pass: p, updates: map[*config.Entry]*update{}}
 	begun, byStore := map[subject]*update{}, map[resource.Database][]*update{}
 	for _, e := range entries {
 		if e.Method != decide.Predictive {
 			continue
 		}
-		s := subjectOf(product, e)
+		s := subjectOf(e)
 		if begun[s] == nil {
 			begun[s] = &update{subject: s, done: make(chan struct{})}
 			byStore[s.store] = append(byStore[s.store], begun[s])
@@ -78,7 +75,7 @@ func (b *Batch) takeTurn(ctx context.Context) (end func()) {
 // Forecast waits for the forecast of one of an entry's resources. It is nil if the entry is not PREDICTIVE or the
 // resource has too little history. An error says that there may be history, which was not read.
 func (b *Batch) Forecast(e *config.Entry, cluster string) (*forecast.Forecast, error) {
-	if b == nil || b.updates[e] == nil {
+	if b.updates[e] == nil {
 		return nil, nil
 	}
 	u := b.updates[e]
@@ -88,30 +85,22 @@ func (b *Batch) Forecast(e *config.Entry, cluster string) (*forecast.Forecast, e
 
 // Wait returns once the histories are saved.
 func (b *Batch) Wait() {
-	if b != nil {
-		b.running.Wait()
-	}
+	b.running.Wait()
 }
 
 // catchUp reads what the records lack, and finishes the updates.
 func (b *Batch) catchUp(ctx context.Context, updates []*update) {
-	short, long := map[source][]*update{}, map[source][]*update{}
-	for _, u := range updates {
-		if b.now.Sub(u.record.Until) > longRead {
-			long[u.source] = append(long[u.source], u)
-		} else {
-			short[u.source] = append(short[u.source], u)
-		}
-	}
+	long, short := lo.FilterReject(updates, func(u *update, _ int) bool { return b.now.Sub(u.record.Until) > longRead })
+	bySource := func(u *update) source { return u.source }
 	var reading sync.WaitGroup
 	defer reading.Wait()
-	for _, together := range short {
+	for _, together := range lo.PartitionBy(short, bySource) {
 		reading.Go(func() { _ = b.read(ctx, together) })
 	}
 
 	inTime, cancel := context.WithDeadline(ctx, b.startBy)
 	defer cancel()
-	for _, all := range long {
+	for _, all := range lo.PartitionBy(long, bySource) {
 		for together := range slices.Chunk(all, instancesTogether) {
 			if b.long.Acquire(inTime, 1) != nil {
 				fail(together, errPutOff)
@@ -130,22 +119,17 @@ func (b *Batch) catchUp(ctx context.Context, updates []*update) {
 // read finishes updates that share a source, and returns the error that it gave them.
 func (b *Batch) read(ctx context.Context, together []*update) error {
 	// Points are stamped back from the end, so it must be a step's.
-	start, end := b.now, b.now.Truncate(forecast.Step)
-	instances := make([]string, len(together))
-	for i, u := range together {
-		if instances[i] = u.instance; u.record.Until.Before(start) {
-			start = u.record.Until
-		}
-	}
+	start, end := lo.EarliestBy(together, func(u *update) time.Time { return u.record.Until }).record.Until, b.now.Truncate(forecast.Step)
+	instances := lo.Map(together, func(u *update, _ int) string { return u.instance })
 	var load, sizes monitoring.Result
 	var reads errgroup.Group
 	from := together[0].source
 	reads.Go(func() (err error) {
-		load, err = b.reader.Read(ctx, from.scope, instances, from.load, start, end)
+		load, err = b.reader.Read(ctx, from.load, instances, start, end)
 		return err
 	})
 	reads.Go(func() (err error) {
-		sizes, err = b.reader.Read(ctx, from.scope, instances, from.sizes, start, end)
+		sizes, err = b.reader.Read(ctx, from.sizes, instances, start, end)
 		return err
 	})
 	if err := reads.Wait(); err != nil {

@@ -1,3 +1,4 @@
+// Package history keeps each resource's past demand from one poll to the next, and forecasts from it.
 package history
 
 import (
@@ -5,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"log/slog"
+	"slices"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -13,7 +15,6 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/forecast"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
@@ -72,7 +73,6 @@ func (k *Keeper) Begin(ctx context.Context, now time.Time, readOnly bool) *Pass 
 
 // source is the reads that give demand. Instances with equal sources share calls.
 type source struct {
-	scope       monitoring.Scope
 	load, sizes monitoring.Query
 }
 
@@ -84,15 +84,10 @@ type subject struct {
 	store    resource.Database
 }
 
-func subjectOf(product target.Product, e *config.Entry) subject {
-	profile, builtins := product.Profile(), product.Builtins(&e.Settings)
+func subjectOf(e *config.Entry) subject {
+	primary := slices.IndexFunc(e.Metrics, func(m config.Metric) bool { return m.Kind == decide.Primary })
 	s := subject{instance: e.InstanceID, store: e.StateLocation()}
-	s.scope, s.sizes = monitoring.Scope{Project: e.ProjectID, Resource: profile.Resource}, SizeQuery(profile)
-	for _, m := range e.Metrics {
-		if kind := config.TargetOf(builtins, m.Name, m.Scope).Kind; kind == decide.Primary {
-			s.load = Query(m, kind)
-		}
-	}
+	s.load, s.sizes = monitoring.NewQuery(&e.Settings, &e.Metrics[primary]), monitoring.NewQuery(&e.Settings, e.Product.Sizes)
 	// In a step with a resize, the highest percentage belongs to the smaller size.
 	s.load.Period, s.sizes.Period, s.sizes.Aligner = forecast.Step, forecast.Step, "ALIGN_MIN"
 	return s
@@ -101,5 +96,5 @@ func subjectOf(product target.Product, e *config.Entry) subject {
 // name is the subject's name in the cache. It tells apart entries that measure one instance differently.
 func (s *subject) name() string {
 	measure := crc32.ChecksumIEEE([]byte(s.load.Filter + s.load.Aligner + s.load.Reducer))
-	return fmt.Sprintf("%s:%s:%s:%08x", s.scope.Resource.Type, s.scope.Project, s.instance, measure)
+	return fmt.Sprintf("%s:%s:%s:%08x", s.load.Product.ResourceType, s.load.Project, s.instance, measure)
 }

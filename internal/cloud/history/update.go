@@ -3,9 +3,12 @@ package history
 import (
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/forecast"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
@@ -58,8 +61,10 @@ func (u *update) advance(load, sizes monitoring.Result, now time.Time) {
 				h.Put(p.Time, 0)
 			}
 		}
-		for p := range Demand(percentages, pastSizes) {
-			h.Put(p.Time, p.Value)
+		for _, p := range percentages {
+			if i, found := slices.BinarySearchFunc(pastSizes, p.Time, func(size decide.Point, t time.Time) int { return size.Time.Compare(t) }); found {
+				h.Put(p.Time, capacity.Demand(p.Value, pastSizes[i].Value))
+			}
 		}
 		if steps := h.Pack(next.From, next.Until); steps != nil {
 			next.Steps[cluster] = steps

@@ -34,14 +34,14 @@ type Read struct {
 }
 
 // Batch returns a batch of reads up to now. They start when so many askers have each called Done.
-func (r *Reader) Batch(ctx context.Context, scope Scope, now time.Time, askers int) *Batch {
+func (r *Reader) Batch(ctx context.Context, now time.Time, askers int) *Batch {
 	// Points are stamped back from the interval's end. Ending on a whole minute keeps a sample
 	// from before a resize from being stamped up to 59 s later, as if it came after.
 	end := now.Add(time.Minute - 1).Truncate(time.Minute)
 	return &Batch{askers: askers, waiting: map[Query]*Read{}, start: func(q Query, read *Read) {
 		defer close(read.done)
 		slices.Sort(read.instances)
-		read.result, read.err = r.Read(ctx, scope, slices.Compact(read.instances), q, now.Add(-q.Span), end)
+		read.result, read.err = r.Read(ctx, q, slices.Compact(read.instances), now.Add(-q.Span), end)
 		for _, series := range read.result.series {
 			for _, l := range series {
 				if last := &l.Points[len(l.Points)-1]; last.Time.After(now) {

@@ -7,22 +7,18 @@ import (
 	"time"
 
 	"cloud.google.com/go/monitoring/apiv3/v2/monitoringpb"
+	"github.com/samber/lo"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
-)
 
-// Resource describes a monitored resource type by the names of its labels.
-type Resource struct {
-	Type          string
-	InstanceLabel string
-	// ClusterLabel is empty if an instance is resized as a whole.
-	ClusterLabel string
-	// LocationLabel is empty if a resource is in one place. Locations are reduced apart.
-	LocationLabel string
-}
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
+)
 
 // Query is what to read. Instances with equal queries share a call.
 type Query struct {
+	Project                  string
+	Product                  *config.Product
 	Filter, Aligner, Reducer string
 	Period                   time.Duration
 	// Span is how far back from now a Batch reads.
@@ -31,14 +27,19 @@ type Query struct {
 	Factor float64
 	// ProjectWide reads one value for the project, not one for each instance.
 	ProjectWide bool
-	// PageSize bounds the points of one reply; 0 leaves that to the service.
-	PageSize int
 }
 
-// Scope is where a read looks.
-type Scope struct {
-	Project  string
-	Resource Resource
+// NewQuery returns the read of one of an entry's metrics: a percentage, unless its kind has another unit.
+func NewQuery(s *config.Settings, m *config.Metric) Query {
+	const bytesPerGiB = 1 << 30
+	q := Query{Project: s.ProjectID, Product: s.Product, Filter: m.Filter, Aligner: m.Aligner, Reducer: m.Reducer, Period: m.AlignmentPeriod(), Factor: 100}
+	switch {
+	case m.Kind == decide.Signal || m == s.Product.Sizes:
+		q.Factor, q.ProjectWide = 1, m.Kind == decide.Signal
+	case m.Kind == decide.Stored:
+		q.Factor = 1.0 / bytesPerGiB
+	}
+	return q
 }
 
 const (
@@ -49,11 +50,11 @@ const (
 )
 
 // fit returns how many of the leading instances one call can read, which is at least one.
-func (s Scope) fit(q Query, instances []string) int {
+func (q *Query) fit(instances []string) int {
 	if q.ProjectWide {
 		return len(instances)
 	}
-	length := len(s.filter(q, nil))
+	length := len(q.filter(nil))
 	for i, id := range instances {
 		if length += len(id) + len(`"",`); i == MostInstances || length > longestFilter {
 			return max(i, 1)
@@ -62,30 +63,30 @@ func (s Scope) fit(q Query, instances []string) int {
 	return len(instances)
 }
 
-func (s Scope) filter(q Query, instances []string) string {
+func (q *Query) filter(instances []string) string {
 	// A project's metrics scope may hold other projects, with instances of the same name.
-	clauses := []string{"project=" + strconv.Quote(s.Project)}
-	if r := s.Resource; !q.ProjectWide {
-		clauses = append(clauses, "resource.type="+strconv.Quote(r.Type), "resource.labels."+r.InstanceLabel+"="+oneOf(instances))
+	clauses := []string{"project=" + strconv.Quote(q.Project)}
+	if p := q.Product; !q.ProjectWide {
+		clauses = append(clauses, "resource.type="+strconv.Quote(p.ResourceType), "resource.labels."+p.InstanceLabel+"="+oneOf(instances))
 	}
 	// OR binds tighter than AND here, so the user's filter cannot widen ours.
 	return strings.Join(append(clauses, q.Filter), " AND ")
 }
 
-func (s Scope) request(q Query, instances []string, start, end time.Time) *monitoringpb.ListTimeSeriesRequest {
+func (q *Query) request(instances []string, start, end time.Time) *monitoringpb.ListTimeSeriesRequest {
 	aggregation := &monitoringpb.Aggregation{
 		AlignmentPeriod:    durationpb.New(q.Period),
 		PerSeriesAligner:   monitoringpb.Aggregation_Aligner(monitoringpb.Aggregation_Aligner_value[q.Aligner]),
 		CrossSeriesReducer: monitoringpb.Aggregation_Reducer(monitoringpb.Aggregation_Reducer_value[q.Reducer]),
 	}
-	for _, label := range []string{s.Resource.InstanceLabel, s.Resource.ClusterLabel, s.Resource.LocationLabel} {
+	for _, label := range []string{q.Product.InstanceLabel, q.Product.ClusterLabel, q.Product.LocationLabel} {
 		if label != "" && !q.ProjectWide {
 			aggregation.GroupByFields = append(aggregation.GroupByFields, "resource.labels."+label)
 		}
 	}
 	return &monitoringpb.ListTimeSeriesRequest{
-		Name:        "projects/" + s.Project,
-		Filter:      s.filter(q, instances),
+		Name:        "projects/" + q.Project,
+		Filter:      q.filter(instances),
 		Interval:    &monitoringpb.TimeInterval{StartTime: timestamppb.New(start), EndTime: timestamppb.New(end)},
 		Aggregation: aggregation,
 		View:        monitoringpb.ListTimeSeriesRequest_FULL,
@@ -93,10 +94,7 @@ func (s Scope) request(q Query, instances []string, start, end time.Time) *monit
 }
 
 func oneOf(values []string) string {
-	quoted := make([]string, len(values))
-	for i, value := range values {
-		quoted[i] = strconv.Quote(value)
-	}
+	quoted := lo.Map(values, func(value string, _ int) string { return strconv.Quote(value) })
 	if len(quoted) == 1 {
 		return quoted[0]
 	}

@@ -14,6 +14,7 @@ import (
 	"cloud.google.com/go/monitoring/apiv3/v2/monitoringpb"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/observe"
@@ -55,23 +56,30 @@ func (r Result) All() iter.Seq2[resource.ID, observe.Series] {
 	return maps.All(r.series)
 }
 
+// pastPage bounds one reply about the past, whose points take some 300 bytes each until they are copied out.
+const pastPage = 12_500
+
 // Read returns the instances' points in (start, end], in as few calls as their filter allows. A partial reply is an error.
-func (r *Reader) Read(ctx context.Context, scope Scope, instances []string, q Query, start, end time.Time) (Result, error) {
+func (r *Reader) Read(ctx context.Context, q Query, instances []string, start, end time.Time) (Result, error) {
 	result := Result{q.ProjectWide, make(map[resource.ID]observe.Series, len(instances))}
+	pageSize := pastPage
+	if q.Span != 0 {
+		pageSize = 0 // A poll waits for it, so it takes the service's largest.
+	}
 	var calls errgroup.Group
 	var mu sync.Mutex
 	for len(instances) > 0 {
-		n := scope.fit(q, instances)
-		request := scope.request(q, instances[:n], start, end)
+		n := q.fit(instances)
+		request := q.request(instances[:n], start, end)
 		instances = instances[n:]
 		calls.Go(func() error {
 			for token, more := "", true; more; more = token != "" {
-				page, err := r.page(ctx, request, q.PageSize, token)
+				page, err := r.page(ctx, request, pageSize, token)
 				if err != nil {
 					return gcp.Advise(err, "monitoring.timeSeries.list")
 				}
 				mu.Lock()
-				err = result.add(page, scope.Resource, q.Factor)
+				err = result.add(page, q.Product, q.Factor)
 				mu.Unlock()
 				if err != nil {
 					return err
@@ -92,7 +100,7 @@ func (r *Reader) Read(ctx context.Context, scope Scope, instances []string, q Qu
 	return result, nil
 }
 
-func (r Result) add(page *monitoringpb.ListTimeSeriesResponse, labels Resource, factor float64) error {
+func (r Result) add(page *monitoringpb.ListTimeSeriesResponse, labels *config.Product, factor float64) error {
 	for _, found := range page.GetTimeSeries() {
 		points, err := pointsOf(found, factor)
 		if err != nil {

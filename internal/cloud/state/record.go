@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
@@ -22,46 +24,73 @@ type Record struct {
 	Snapshot
 }
 
-// Load reads the record.
-func (r *Record) Load(ctx context.Context, from Loader) error {
-	r.Snapshot = from.Load(ctx, r.Location, []resource.ID{r.ID})[0]
-	return r.Err
+// Load reads records that are all in one database.
+func Load(ctx context.Context, from Loader, records ...*Record) {
+	if len(records) == 0 {
+		return
+	}
+	for i, snapshot := range from.Load(ctx, records[0].Location, lo.Map(records, func(r *Record, _ int) resource.ID { return r.ID })) {
+		records[i].Snapshot = snapshot
+	}
 }
 
-// Swap writes next if nobody has written since the record was read, and returns ErrConflict otherwise.
-// After a conflict or a lost reply, it reads the record again.
-func (r *Record) Swap(ctx context.Context, store Store, next decide.State, now time.Time) error {
-	if err := cmp.Or(r.Err, r.Unwritable); err != nil {
-		return err
-	}
-	written := store.Swap(ctx, r.Location, []Write{{r.ID, r.Snapshot, Normal(next.Touched(now))}})[0]
-	if written.Err == nil {
-		r.Snapshot = written
-	} else if gcp.KindOf(written.Err).Transient() {
-		_ = r.Load(ctx, store) // The record keeps the error.
-	}
-	return written.Err
+// Change is a record's next state. Err says why it was not stored.
+type Change struct {
+	Record *Record
+	Next   decide.State
+	Err    error
 }
 
-// Update applies change to the loaded record, and again to a fresh copy after a conflict or a first lost reply.
-// So the change must do nothing to a state that already has it.
-func (r *Record) Update(ctx context.Context, store Store, now time.Time, change func(decide.State) (decide.State, error)) error {
-	var unanswered error
-	for lost, attempt := 0, 0; attempt < attempts; attempt++ {
-		if r.Err != nil {
-			return cmp.Or(unanswered, r.Err)
-		}
-		next, err := change(r.State)
-		if err != nil || Equal(next, r.State) {
-			return err
-		} else if lost > 1 {
-			return unanswered
-		}
-		if err = r.Swap(ctx, store, next, now); gcp.KindOf(err) == gcp.Unanswered {
-			lost, unanswered = lost+1, fmt.Errorf("the change may or may not have been stored: %w", err)
-		} else if !errors.Is(err, ErrConflict) {
-			return err
+// Swap stores changes to different records of one database. Each fails alone, with ErrConflict if someone
+// has written since its record was read. After a conflict or a lost reply, the record is read again.
+func Swap(ctx context.Context, store Store, now time.Time, changes ...*Change) {
+	changes = lo.Filter(changes, func(c *Change, _ int) bool {
+		c.Err = cmp.Or(c.Record.Err, c.Record.Unwritable)
+		return c.Err == nil
+	})
+	if len(changes) == 0 {
+		return
+	}
+	var stale []*Record
+	writes := lo.Map(changes, func(c *Change, _ int) Write {
+		return Write{c.Record.ID, c.Record.Snapshot, Normal(c.Next.Touched(now))}
+	})
+	for i, written := range store.Swap(ctx, changes[0].Record.Location, writes) {
+		if c := changes[i]; written.Err == nil {
+			c.Record.Snapshot = written
+		} else if c.Err = written.Err; gcp.KindOf(c.Err).Transient() {
+			stale = append(stale, c.Record)
 		}
 	}
-	return ErrConflict
+	Load(ctx, store, stale...)
+}
+
+// Update edits loaded records of one database, and returns each one's error. After a conflict, or once after a lost reply,
+// it edits a fresh copy. So the edit, which is given the record's index, must do nothing to a state that already has it.
+func Update(ctx context.Context, store Store, now time.Time, edit func(int, *decide.State) error, records ...*Record) []error {
+	errs, lost := make([]error, len(records)), make([]int, len(records))
+	pending := lo.Range(len(records))
+	for attempt := 0; attempt < attempts && len(pending) > 0; attempt++ {
+		var changes []*Change
+		var places []int
+		for _, i := range pending {
+			c := &Change{Record: records[i], Next: records[i].State}
+			if c.Record.Err != nil {
+				errs[i] = cmp.Or(errs[i], c.Record.Err)
+			} else if err := edit(i, &c.Next); err != nil || Equal(c.Next, c.Record.State) {
+				errs[i] = err
+			} else if lost[i] < 2 {
+				changes, places = append(changes, c), append(places, i)
+			}
+		}
+		Swap(ctx, store, now, changes...)
+		pending = lo.Filter(places, func(i, n int) bool {
+			if errs[i] = changes[n].Err; gcp.KindOf(errs[i]) != gcp.Unanswered {
+				return errors.Is(errs[i], ErrConflict)
+			}
+			lost[i], errs[i] = lost[i]+1, fmt.Errorf("the change may or may not have been stored: %w", errs[i])
+			return true
+		})
+	}
+	return errs
 }

@@ -92,7 +92,7 @@ func (r *Remote) ReadCache(ctx context.Context, at resource.Database, names []st
 func (r *Remote) WriteCache(ctx context.Context, at resource.Database, texts map[string]string) error {
 	write := func(db Database, ctx context.Context, texts map[string]string) (any, error) {
 		return nil, db.WriteCache(ctx, texts)
-	} //nolint:revive // It has the form of a method.
+	}
 	_, err := call(ctx, r, at, writing, write, texts)
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
@@ -17,15 +18,8 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
-// Product is a service's rules. It makes no calls.
-type Product interface {
-	config.Service
-	Profile() *Profile
-}
-
 // Observer is what the Poller needs of a product. It only reads.
 type Observer interface {
-	Product
 	// Survey prepares to describe the instances that entries name, all in one project, in few calls.
 	Survey(ctx context.Context, entries []*config.Entry) Lookup
 	// Inspect returns the resource's facts with those that cost a call of their own. Given a spec and readings,
@@ -35,7 +29,6 @@ type Observer interface {
 
 // Tracker is what a decision needs of a product. It only reads.
 type Tracker interface {
-	Product
 	// Operation looks up a resize. An error means that the lookup failed, not the resize.
 	Operation(ctx context.Context, project, name string) (decide.Operation, error)
 }
@@ -68,16 +61,16 @@ type Resource struct {
 // An error beside some resources means that there may be others.
 type Lookup func(instance resource.ID) ([]Resource, error)
 
-// NewOperation reads what all of Google's long-running operations have in common.
-func NewOperation(op *longrunningpb.Operation) decide.Operation {
-	var result decide.Operation
-	if err := status.ErrorProto(op.GetError()); err != nil {
-		result = Failure(err)
-	} else if op.GetDone() {
-		result.Outcome = decide.Succeeded
+// NewOperation reads what all of Google's long-running operations have in common, and fills in the
+// service's own metadata and result. Either may be absent, which leaves its fields unknown.
+func NewOperation(found *longrunningpb.Operation, metadata, result proto.Message) (op decide.Operation) {
+	_, _ = found.GetMetadata().UnmarshalTo(metadata), found.GetResponse().UnmarshalTo(result)
+	if err := status.ErrorProto(found.GetError()); err != nil {
+		return Failure(err)
+	} else if found.GetDone() {
+		op.Outcome = decide.Succeeded
 	}
-	result.ID = op.GetName()
-	return result
+	return op
 }
 
 // Failure describes a resize that the service refused, at once or by failing its operation.

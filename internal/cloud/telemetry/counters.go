@@ -97,7 +97,7 @@ func (c *Counters) Polled(id resource.ID, ok bool) {
 // Decided counts a decision. With sizeGauges, it also records the bounds and each metric's recommendation.
 func (c *Counters) Decided(id resource.ID, d *decide.Decision, sizeGauges bool) {
 	c.record(wanted, id, int64(d.Wanted))
-	if d.Needed > 0 { // Without data, the need is not known.
+	if d.Needed != capacity.Unknown {
 		c.record(needed, id, int64(d.Needed))
 	}
 	if !d.Resizes() && d.Reason != decide.Refused {

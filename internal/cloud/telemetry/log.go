@@ -4,6 +4,7 @@ package telemetry
 import (
 	"io"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
@@ -33,11 +34,8 @@ func cloudLogging(_ []string, a slog.Attr) slog.Attr {
 	return a
 }
 
-// Subject returns the fields that tie a log record to its resource.
+// Subject returns the fields that tie a log record to its resource, as far as that is known.
 func Subject(id resource.ID) []slog.Attr {
-	attrs := []slog.Attr{slog.String("projectId", id.Project), slog.String("instanceId", id.Instance)}
-	if id.Cluster != "" {
-		attrs = append(attrs, slog.String("clusterId", id.Cluster))
-	}
-	return attrs
+	attrs := []slog.Attr{slog.String("projectId", id.Project), slog.String("instanceId", id.Instance), slog.String("clusterId", id.Cluster)}
+	return slices.DeleteFunc(attrs, func(a slog.Attr) bool { return a.Value.String() == "" })
 }

@@ -10,11 +10,19 @@ import (
 // config counts in: processing units for Spanner, nodes for Bigtable.
 type Size int64
 
+// Unknown is a size that could not be told. No resource has it, and it is below every size that one can have.
+const Unknown Size = 0
+
 // Max is the most that may be asked for. It is far beyond any real resource, and fits the services' 32-bit fields.
 const Max Size = 100_000_000
 
 // largest keeps absurd readings from overflowing a Size.
 const largest = 1e12
+
+// Demand returns the size that a load would fill, given the percentage that it uses of another size.
+func Demand(percentage, size float64) float64 {
+	return percentage * size / 100
+}
 
 // Scale is a ladder of valid sizes, and the unit in which a config counts them.
 type Scale struct {

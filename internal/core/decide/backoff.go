@@ -50,15 +50,6 @@ func (a Attempts) backoff() time.Duration {
 	return min(wait, longestBackoff)
 }
 
-// withNewFloor lets a floor that an operator has just placed be tried at once, whatever failed before.
-func (s State) withNewFloor(size capacity.Size) State {
-	if a := &s.Pacing.ScaleOut; size > 0 && a.Failures > 0 {
-		a.Failures = 0
-		a.Tried = slices.DeleteFunc(slices.Clone(a.Tried), func(tried capacity.Size) bool { return tried == size })
-	}
-	return s
-}
-
 // retryScaleOut lowers the wanted size to one that may be had, and returns when it may be asked for.
 func (c *deliberation) retryScaleOut() time.Time {
 	past := c.state.Pacing.ScaleOut.recent(c.now)

@@ -16,7 +16,7 @@ type Decision struct {
 	MaxDefaulted bool
 	// Size is the resource's size. Current is the same, unless Steered: then it and Wanted are the managed minimum.
 	Size, Current, Wanted capacity.Size
-	// Needed is the highest size that a metric asks for, before any limit.
+	// Needed is the highest size that a metric asks for, before any limit. It is Unknown without CPU.
 	Needed capacity.Size
 
 	// Managed is nil unless Google's autoscaler is on.

@@ -1,11 +1,66 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/samber/lo"
 )
+
+// These are the phrases for what asks for a size, what limits it, and what a resize waits for, where they need no number.
+var (
+	driverPhrases = map[Reason]string{
+		DeferredDirect: "an earlier DIRECT scale-out has yet to be made",
+		RecentDirect:   "a DIRECT job asked for that much within the scale-in cooldown",
+		BySchedule:     "schedule {quoted} sets the minimum",
+		ByHold:         "hold {quoted} sets the minimum",
+		DatabaseFloor:  "its databases need that much",
+	}
+	limitPhrases = map[Reason]string{
+		StandInLimit:       "on total CPU alone the size at most doubles in a day",
+		RecentDirect:       "a DIRECT job asked for this much within the scale-in cooldown",
+		StaleData:          "{name} has no sample since the last resize",
+		ScaleInLimit:       "scaleInLimit allows no less",
+		ScaleInWindow:      "the peak of {name} within scaleInWindowMinutes allows no less",
+		DatabaseFloor:      "its databases allow no less",
+		DatabasesUncounted: "its databases were not counted, and may allow no less",
+		SizeChanged:        "it was resized after it was measured, so nothing shrinks",
+		EntryRefused:       "another entry for it was refused, so nothing shrinks",
+		RecentScaleOut:     "the last scale-out has yet to show in {name}",
+		BySchedule:         "schedule {quoted} forbids scale-in",
+		ByHold:             "hold {quoted} forbids scale-in",
+		WithinCooldown:     "any more waits for the cooldown",
+	}
+	delayPhrases = map[Reason]string{
+		InProgress:         "another resize is under way",
+		WithinCooldown:     "the cooldown lasts until {until}",
+		BackingOff:         "the last try failed and the next is due at {until}",
+		DailyWriteQuota:    "the project's daily write quota allows no scale-in until {until}",
+		PaidHour:           "this hour is already paid for, so a scale-in waits until {until}",
+		StaleMessage:       fmt.Sprintf("its metrics were read more than %.0f minutes ago", scaleInMaxAge.Minutes()),
+		Frozen:             "hold {quoted} freezes it until {until}",
+		DryRun:             "this is a dry run",
+		SizeChanged:        "it was resized after it was measured",
+		AdminQuota:         "the project's admin quota is spent for now",
+		Refused:            "the service refused",
+		CallFailed:         "a call failed",
+		ManagedAutoscaling: "Google's managed autoscaling is on",
+		FreeInstance:       "a free instance cannot be resized",
+		NotReady:           "it is not ready",
+	}
+)
+
+// fill completes a phrase. It makes one pass, so a name that looks like a placeholder stays as it is.
+func (d *Decision) fill(phrase, name string) string {
+	if !strings.Contains(phrase, "{") {
+		return phrase
+	}
+	return strings.NewReplacer("{name}", name, "{quoted}", strconv.Quote(name), "{until}", d.Until.UTC().Format(time.RFC3339)).Replace(phrase)
+}
 
 // Explain returns the decision as one plain sentence.
 func (d *Decision) Explain() string {
@@ -69,21 +124,13 @@ func (d *Decision) driver() string {
 			s.Name, s.Format(s.Value), d.Scale.Format(d.Needed), s.Format(s.High), d.expectation())
 	case ByDirect:
 		return "DIRECT asks for " + d.Scale.Format(d.Max)
-	case DeferredDirect:
-		return "an earlier DIRECT scale-out has yet to be made"
-	case RecentDirect:
-		return "a DIRECT job asked for that much within the scale-in cooldown"
-	case BySchedule:
-		return fmt.Sprintf("schedule %q sets the minimum", d.Driver.Name)
-	case ByHold:
-		return fmt.Sprintf("hold %q sets the minimum", d.Driver.Name)
-	case DatabaseFloor:
-		return "its databases need that much"
-	default:
+	case MinSize:
 		if d.Steered {
 			return "minSize is " + d.Scale.Format(d.Min)
 		}
 		return "the minimum is " + d.Scale.Format(d.Min)
+	default:
+		return d.fill(driverPhrases[d.Driver.Code], d.Driver.Name)
 	}
 }
 
@@ -119,10 +166,6 @@ func (d *Decision) limit() string {
 		return fmt.Sprintf("the quota holds it: the service had no quota or capacity for %s", d.Scale.Format(d.refused))
 	case SizeRefused:
 		return "the service refused " + d.Scale.Format(d.refused)
-	case StandInLimit:
-		return "on total CPU alone the size at most doubles in a day"
-	case RecentDirect:
-		return "a DIRECT job asked for this much within the scale-in cooldown"
 	case NoData:
 		if name == "" {
 			return "there are no metrics, so nothing shrinks"
@@ -131,33 +174,13 @@ func (d *Decision) limit() string {
 			return name + " has late or missing samples, so nothing shrinks"
 		}
 		return name + " has no data, so nothing shrinks"
-	case StaleData:
-		return name + " has no sample since the last resize"
 	case LoadFloor:
 		s := d.suggestion(name)
 		return fmt.Sprintf("any less would put %s above %s", name, s.Format(s.High))
-	case ScaleInLimit:
-		return "scaleInLimit allows no less"
-	case ScaleInWindow:
-		return fmt.Sprintf("the peak of %s within scaleInWindowMinutes allows no less", name)
-	case DatabaseFloor:
-		return "its databases allow no less"
-	case DatabasesUncounted:
-		return "its databases were not counted, and may allow no less"
-	case SizeChanged:
-		return "it was resized after it was measured, so nothing shrinks"
-	case EntryRefused:
-		return "another entry for it was refused, so nothing shrinks"
 	case Hotspot:
 		return d.suggestion(name).describe() + ", which blocks scale-in"
-	case RecentScaleOut:
-		return fmt.Sprintf("the last scale-out has yet to show in %s", name)
-	case BySchedule:
-		return fmt.Sprintf("schedule %q forbids scale-in", name)
-	case ByHold:
-		return fmt.Sprintf("hold %q forbids scale-in", name)
 	default:
-		return "any more waits for the cooldown"
+		return d.fill(cmp.Or(limitPhrases[d.Limit.Code], string(d.Limit.Code)), name)
 	}
 }
 
@@ -174,51 +197,15 @@ func (d *Decision) managedLimit() string {
 }
 
 func (d *Decision) delay() string {
-	until := d.Until.UTC().Format(time.RFC3339)
-	switch d.Reason {
-	case InProgress:
-		return "another resize is under way"
-	case WithinCooldown:
-		return "the cooldown lasts until " + until
-	case BackingOff:
-		return "the last try failed and the next is due at " + until
-	case DailyWriteQuota:
-		return "the project's daily write quota allows no scale-in until " + until
-	case PaidHour:
-		return "this hour is already paid for, so a scale-in waits until " + until
-	case StaleMessage:
-		return fmt.Sprintf("its metrics were read more than %.0f minutes ago", scaleInMaxAge.Minutes())
-	case Frozen:
-		return fmt.Sprintf("hold %q freezes it until %s", d.Limit.Name, until)
-	case DryRun:
-		return "this is a dry run"
-	case SizeChanged:
-		return "it was resized after it was measured"
-	case AdminQuota:
-		return "the project's admin quota is spent for now"
-	case Refused:
-		return "the service refused"
-	case CallFailed:
-		return "a call failed"
-	case ManagedAutoscaling:
-		if d.Comparison > 0 {
-			return fmt.Sprintf("Google's managed autoscaling is on; for comparison, %s would choose %s", d.Method, d.Scale.Format(d.Comparison))
-		}
-		return "Google's managed autoscaling is on"
-	case FreeInstance:
-		return "a free instance cannot be resized"
-	default:
-		return "it is not ready"
+	if d.Comparison > 0 {
+		return fmt.Sprintf("%s; for comparison, %s would choose %s", delayPhrases[d.Reason], d.Method, d.Scale.Format(d.Comparison))
 	}
+	return d.fill(delayPhrases[d.Reason], d.Limit.Name)
 }
 
 func (d *Decision) suggestion(metric string) Suggestion {
-	for _, s := range d.Suggestions {
-		if s.Name == metric {
-			return s
-		}
-	}
-	return Suggestion{}
+	s, _ := lo.Find(d.Suggestions, func(s Suggestion) bool { return s.Name == metric })
+	return s
 }
 
 func (s Suggestion) describe() string {

@@ -34,7 +34,7 @@ func (c *deliberation) restrainScaleIn() {
 				keep(c.Current, Factor{NoData, s.Name})
 			}
 		}
-		keep(c.policy.limitFloor(c.Current), Factor{Code: ScaleInLimit})
+		keep(c.policy.LimitFloor(c.Current), Factor{Code: ScaleInLimit})
 		keep(c.recentDirect(), Factor{Code: RecentDirect})
 	}
 	databases := Factor{Code: DatabaseFloor}
@@ -97,8 +97,8 @@ func (c *deliberation) recentDirect() capacity.Size {
 	return 0
 }
 
-// limitFloor is the smallest size that scaleInLimit lets one scale-in reach.
-func (p *Policy) limitFloor(from capacity.Size) capacity.Size {
+// LimitFloor is the smallest size that scaleInLimit lets one scale-in reach.
+func (p *Policy) LimitFloor(from capacity.Size) capacity.Size {
 	if p.ScaleInLimit == 0 || p.Method == Direct {
 		return 0
 	}
@@ -109,18 +109,4 @@ func (p *Policy) limitFloor(from capacity.Size) capacity.Size {
 		return min(floor, p.Scale.Below(from))
 	}
 	return floor
-}
-
-// StuckAt returns the largest size within the bounds from which scaleInLimit allows no scale-in, if there is one.
-func (p *Policy) StuckAt() (capacity.Size, bool) {
-	if p.ScaleInLimit == 0 {
-		return 0, false
-	}
-	// Even a limit of 1% lets a step through above a hundred steps.
-	for size := min(p.Max, 100*p.Scale.Step); size > p.Min; size = p.Scale.Below(size) {
-		if p.limitFloor(size) >= size {
-			return size, true
-		}
-	}
-	return 0, false
 }

@@ -1,6 +1,10 @@
 package decide
 
-import "time"
+import (
+	"time"
+
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
+)
 
 const (
 	// scaleInMaxAge is how old the metrics behind a scale-in may be. The load may have returned since.
@@ -86,7 +90,7 @@ func (c *deliberation) gateScaleIn() {
 
 // lastChange is when anyone last changed the size. One that the state does not know yet has only just been seen.
 func (c *deliberation) lastChange() time.Time {
-	if last := c.state.Pacing.Seen; last.Size != 0 && last.Size != c.Current {
+	if last := c.state.Pacing.Seen; last.Size != capacity.Unknown && last.Size != c.Current {
 		return later(c.state.LastChange(), c.seen.At)
 	}
 	return c.state.LastChange()

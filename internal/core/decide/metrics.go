@@ -38,7 +38,7 @@ func (c *deliberation) sizeSince() time.Time {
 	resized, last := c.seen.Resized, &c.state.Pacing.Seen
 	// Samples of the size that never come to show it must not keep every other sample from counting.
 	neverShown := resized.At.Equal(c.seen.MeasuredAt) && c.now.Sub(last.Since) > 3*sampleLag
-	if (resized.From == 0 || neverShown) && last.Size == c.Size && !last.Steered && last.Since.Before(resized.At) {
+	if (resized.From == capacity.Unknown || neverShown) && last.Size == c.Size && !last.Steered && last.Since.Before(resized.At) {
 		// It has the size that it had before, whatever was edited.
 		resized.At = last.Since
 	}

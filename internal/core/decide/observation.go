@@ -24,7 +24,7 @@ type Observation struct {
 // Status is a resource as its admin API shows it.
 type Status struct {
 	At time.Time
-	// Size is 0 only in a message of the original, which counts less than a node as none.
+	// Size is Unknown only in a message of the original, which counts less than a node as none.
 	Size capacity.Size
 	// UpdatedAt is when anything about the resource was last edited; zero if the service does not say.
 	UpdatedAt time.Time
@@ -61,7 +61,7 @@ func (s Status) setting(steered bool) capacity.Size {
 // Change is the last recent change of size, whoever made it. The zero value is none.
 type Change struct {
 	At time.Time
-	// From is the size before it. It is 0 if no sample shows one; then At may be that of some other edit.
+	// From is the size before it. It is Unknown if no sample shows one; then At may be that of some other edit.
 	From capacity.Size
 }
 

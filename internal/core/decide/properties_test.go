@@ -153,11 +153,11 @@ func TestNoCooldownIsBroken(t *testing.T) {
 			resizes++
 
 			state, _ = step.Next(now, "token")
-			state = state.Started("operation")
+			state.OperationID = "operation"
 			now = now.Add(s.minutes(6))
 			require.False(t, new(decide.Decide(&s.policy, &s.seen, &state, now)).Resizes(), "one is still running")
 			running, _ := state.Running(d.Scale)
-			state, _ = state.Ended(running, decide.Operation{Outcome: decide.Succeeded, Ended: now}, now)
+			state.End(running, decide.Operation{Outcome: decide.Succeeded, Ended: now}, now)
 			lastEnd, s.seen.Size = now, d.Wanted
 			require.LessOrEqual(t, len(state.History), decide.HistoryLength)
 		}

@@ -25,7 +25,7 @@ type Operation struct {
 	Lookup Lookup
 	// Outcome is empty while it runs.
 	Outcome Outcome
-	// Ended and Size are zero where the service does not say. Size may be less than was asked for.
+	// Ended is zero and Size Unknown where the service does not say. Size may be less than was asked for.
 	Ended time.Time
 	Size  capacity.Size
 	// Error is why it failed. Refusal is SizeRefused or Quota, if another size might have been had.
@@ -62,7 +62,7 @@ func (t *Step) reconcile(p *Policy, o *Observation, op Operation, now time.Time)
 	_, busy := s.Running(p.Scale)
 	// An observation that predates a resize, or the news of its end, may show the size from before it.
 	current := !busy && o.At.After(s.LastResize()) && !p.Skips(o.Status)
-	if current && len(t.Ended) == 0 && o.Size != 0 && !o.At.Before(s.Pacing.Seen.At) {
+	if current && len(t.Ended) == 0 && o.Size != capacity.Unknown && !o.At.Before(s.Pacing.Seen.At) {
 		t.noticeSize(o, steered)
 	}
 	if o.At.Sub(s.Pacing.Seen.At) >= seenInterval {
@@ -113,8 +113,7 @@ func changeTime(o *Observation, steered bool, after time.Time) time.Time {
 }
 
 func (t *Step) end(r Resize, result Operation, now time.Time) {
-	t.State, r = t.State.Ended(r, result, now)
-	t.Ended, t.changed = append(t.Ended, r), true
+	t.Ended, t.changed = append(t.Ended, t.State.End(r, result, now)), true
 }
 
 // noticeSize stores the observed size if it is new, and a resize by someone else if that is why.
@@ -125,16 +124,16 @@ func (t *Step) noticeSize(o *Observation, steered bool) {
 	switch {
 	case last.Size == size && last.Steered == steered:
 		return
-	case last.Size != 0 && last.Steered == steered:
+	case last.Size != capacity.Unknown && last.Steered == steered:
 	case steered:
-		from = 0
+		from = capacity.Unknown
 	case o.Resized.At.After(s.LastResize().Add(sampleLag)):
 		// There is no earlier size to compare with, but the samples may show one.
 		from, since = o.Resized.From, o.Resized.At
 	default:
-		from, since = 0, time.Time{}
+		from, since = capacity.Unknown, time.Time{}
 	}
-	if from != 0 {
+	if from != capacity.Unknown {
 		r := Resize{Started: since, Ended: since, From: from, To: size, Steered: steered, Outcome: External, Why: "someone else made it"}
 		s.History, t.Ended = remember(s.History, r), append(t.Ended, r)
 		s.Pacing.forgetFailures()

@@ -8,8 +8,7 @@ import (
 )
 
 // State is what is stored about one resource. The zero value is a resource
-// never seen before. Its methods return a changed copy and leave the receiver,
-// slices included, as it was.
+// never seen before. A copy can be changed freely, since no method writes into its slices.
 //
 // The tags on the nested types are the stored format.
 type State struct {

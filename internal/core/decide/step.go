@@ -43,7 +43,8 @@ func (t *Step) Advance(p *Policy, o *Observation, op Operation, now time.Time) {
 func (t *Step) Next(now time.Time, token string) (next State, write bool) {
 	next, write, d := t.State, t.changed, &t.Decision
 	if d.Resizes() {
-		next, write = next.claiming(d, token, now), true
+		next.claim(d, token, now)
+		write = true
 	}
 	pacing := &next.Pacing
 	if d.deferred && d.ordered > next.DeferredSize(now) {

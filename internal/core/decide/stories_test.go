@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/holds"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 )
@@ -56,7 +57,7 @@ func (l *timeline) handle(method decide.Method, least, most, size capacity.Size,
 // end ends the claimed resize now.
 func (l *timeline) end(result decide.Operation) {
 	result.Ended = l.now
-	l.state, _ = l.state.Ended(l.state.Pacing.Claim.Resize, result, l.now)
+	l.state.End(l.state.Pacing.Claim.Resize, result, l.now)
 }
 
 func (l *timeline) succeed(size capacity.Size) {
@@ -154,9 +155,7 @@ func TestANewHoldIsTriedDuringABackOff(t *testing.T) {
 	require.Contains(t, asked, capacity.Size(14))
 	require.Equal(t, decide.BackingOff, d.Reason)
 
-	var err error
-	l.state, err = l.state.Holding(decide.Hold{Name: "h", Min: 14, Placed: l.now, Until: l.now.Add(time.Hour)}, l.now)
-	require.NoError(t, err)
+	require.NoError(t, holds.Place(&l.state, decide.Hold{Name: "h", Min: 14, Placed: l.now, Until: l.now.Add(time.Hour)}, l.now))
 	assertDecision(t, l.poll(4, 50), decide.ScaleOut, 14)
 	l.end(decide.Operation{Outcome: decide.Failed, Refusal: decide.Quota})
 	assert.Equal(t, decide.BackingOff, l.poll(4, 50).Reason, "it is tried once")
@@ -244,7 +243,7 @@ func TestTotalCPUAtMostDoublesTheSizeInADay(t *testing.T) {
 func TestTheSizeEndsAnOperationThatCannotBeLookedUp(t *testing.T) {
 	l := newTimeline()
 	assertDecision(t, l.poll(10, 78), decide.ScaleOut, 12)
-	l.state = l.state.Started("op")
+	l.state.OperationID = "op"
 	failing := decide.Operation{ID: "op", Lookup: decide.LookupUnanswered}
 
 	l.pass(10 * time.Minute)

@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"log/slog"
 	"math"
 	"time"
 )
@@ -115,40 +114,4 @@ func (d *Decision) Summary() Summary {
 		}
 	}
 	return summary
-}
-
-// Attrs returns the summary as the fields of a log record, under its JSON names.
-func (s Summary) Attrs() []slog.Attr {
-	attrs := []slog.Attr{
-		slog.String("reason", string(s.Reason)),
-		slog.String("scalingMethod", string(s.Method)),
-		slog.String("units", s.Units),
-		slog.Float64("currentSize", s.CurrentSize),
-		slog.Float64("wantedSize", s.WantedSize),
-	}
-	if s.NeededSize > 0 {
-		attrs = append(attrs, slog.Float64("neededSize", s.NeededSize))
-	}
-	if s.Managed != nil {
-		attrs = append(attrs, slog.Any("managed", s.Managed))
-	}
-	if s.Driver.Code != "" {
-		attrs = append(attrs, slog.Any("driver", s.Driver))
-	}
-	if s.Limit.Code != "" {
-		attrs = append(attrs, slog.Any("limit", s.Limit))
-	}
-	if !s.Until.IsZero() {
-		attrs = append(attrs, slog.Time("until", s.Until))
-	}
-	if s.Overloaded {
-		attrs = append(attrs, slog.Bool("overloaded", true))
-	}
-	if s.Forecast != nil {
-		attrs = append(attrs, slog.Any("forecast", s.Forecast))
-	}
-	if s.Fallback != "" {
-		attrs = append(attrs, slog.String("fallback", string(s.Fallback)))
-	}
-	return append(attrs, slog.Any("metrics", s.Metrics))
 }

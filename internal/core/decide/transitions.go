@@ -13,18 +13,15 @@ const HistoryLength = 20
 
 // Touched stamps a state that is about to be written, and drops what has expired.
 func (s State) Touched(now time.Time) State {
-	if s.CreatedOn.IsZero() {
-		s.CreatedOn = now
-	}
-	s.UpdatedOn = now
+	s.CreatedOn, s.UpdatedOn = cmp.Or(s.CreatedOn, now), now
 	if !now.Before(s.Pacing.Deferred.Until) {
 		s.Pacing.Deferred = Deferred{}
 	}
 	return s
 }
 
-// claiming reserves the decision's resize, and starts its cooldown.
-func (s State) claiming(d *Decision, token string, now time.Time) State {
+// claim reserves the decision's resize, and starts its cooldown.
+func (s *State) claim(d *Decision, token string, now time.Time) {
 	// The original rewrites its timestamps in milliseconds, and the claim must still match after that.
 	now = now.Truncate(time.Millisecond)
 	s.Pacing.Claim = Claim{
@@ -39,17 +36,10 @@ func (s State) claiming(d *Decision, token string, now time.Time) State {
 	if d.standInFrom != 0 && d.Wanted > d.Current {
 		s.Pacing.StandIn = StandInGrowth{From: d.standInFrom, Last: now}
 	}
-	return s
 }
 
-// Started records the operation of the claimed resize.
-func (s State) Started(operationID string) State {
-	s.OperationID = operationID
-	return s
-}
-
-// Ended records how the running resize r ended, and returns r completed with that.
-func (s State) Ended(r Resize, result Operation, now time.Time) (State, Resize) {
+// End records how the running resize r ended, and returns r completed with that.
+func (s *State) End(r Resize, result Operation, now time.Time) Resize {
 	asked := r.To
 	r.Outcome, r.Ended, r.Error = result.Outcome, result.Ended, result.Error
 	attempts, nearer := &s.Pacing.ScaleOut, func(a, b capacity.Size) bool { return a < b }
@@ -74,11 +64,9 @@ func (s State) Ended(r Resize, result Operation, now time.Time) (State, Resize) 
 			s.Pacing.Deferred = Deferred{}
 		}
 	case Failed:
-		if r.Ended.IsZero() {
-			r.Ended = now
-		}
+		r.Ended = cmp.Or(r.Ended, now)
 		*attempts = attempts.failed(asked, result.Refusal, r.Ended, nearer)
-		s = s.Withdrawn()
+		s.Withdraw()
 	case Unconfirmed:
 		// It may have begun, so the cooldown stays; it may not, so calls that always time out still slow down.
 		*attempts = attempts.failed(asked, "", r.Started, nearer)
@@ -86,9 +74,9 @@ func (s State) Ended(r Resize, result Operation, now time.Time) (State, Resize) 
 	default:
 		attempts.Last = r.Started
 	}
-	s = s.unclaimed()
+	s.unclaim()
 	s.History = remember(s.History, r)
-	return s, r
+	return r
 }
 
 // forgetFailures ends both back-offs, since what failed from one size says little about another.
@@ -96,20 +84,19 @@ func (p *Pacing) forgetFailures() {
 	p.ScaleOut, p.ScaleIn = Attempts{Last: p.ScaleOut.Last}, Attempts{Last: p.ScaleIn.Last}
 }
 
-// Withdrawn gives up the running resize as if it had never been claimed, and puts the earlier cooldown back.
-func (s State) Withdrawn() State {
+// Withdraw gives up the running resize as if it had never been claimed, and puts the earlier cooldown back.
+func (s *State) Withdraw() {
 	var prior Claim
 	if s.claimed() {
 		prior = s.Pacing.Claim
 	}
 	s.LastStart, s.LastEnd = prior.PriorStart, prior.PriorEnd
-	return s.unclaimed()
+	s.unclaim()
 }
 
-func (s State) unclaimed() State {
+func (s *State) unclaim() {
 	s.OperationID, s.Method, s.PreviousSize, s.RequestedSize = "", "", 0, 0
 	s.Pacing.Claim = Claim{}
-	return s
 }
 
 // remember adds r to the history. A run of failures takes one place, so that it cannot push out the real resizes.

@@ -35,7 +35,7 @@ func (s *Spec) missingRegion(locations Series) string {
 }
 
 func (s *Spec) lacksCPU(r *Readings, i int) bool {
-	return s.missingRegion(s.reporting(r, &r.Metrics[i], s.Targets[i].Period)) != ""
+	return s.missingRegion(s.reporting(r, r.Metrics[i], s.Targets[i].Period)) != ""
 }
 
 // completeCPU lets total CPU stand in where the Primary metric has no recent sample, as happens on an idle instance.
@@ -44,7 +44,7 @@ func (s *Spec) completeCPU(r *Readings, i int, late bool, o *decide.Observation)
 	if !s.lacksCPU(r, i) {
 		return false
 	}
-	m, own := &o.Metrics[i], s.reporting(r, &r.Metrics[i], s.Targets[i].Period)
+	m, own := &o.Metrics[i], s.reporting(r, r.Metrics[i], s.Targets[i].Period)
 	all := slices.Clone(own)
 	for _, l := range s.reporting(r, r.TotalCPU, time.Minute) {
 		if own.In(l.Name) == nil {

@@ -53,7 +53,7 @@ func (s *Spec) Observe(r *Readings) decide.Observation {
 }
 
 func (s *Spec) measure(r *Readings, i int, o *decide.Observation) {
-	m, source := &o.Metrics[i], &r.Metrics[i]
+	m, source := &o.Metrics[i], r.Metrics[i]
 	m.Target = s.Targets[i]
 	m.Points = s.recent(r, source, m.Period)
 	late := len(m.Points) == 0

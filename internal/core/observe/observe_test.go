@@ -48,7 +48,7 @@ func (w world) poll() (o decide.Observation, deep []string) {
 	spec.Periods, spec.Window, spec.DatesResizes, spec.TotalBounds = 5, 20*time.Minute, true, true
 	r := &observe.Readings{
 		Status:  decide.Status{At: noon, Size: 30, UpdatedAt: w.edited},
-		Metrics: []observe.Source{{Name: "cpu"}}, Sizes: &observe.Source{Name: "sizes"}, TotalCPU: &observe.Source{Name: "total"},
+		Metrics: []*observe.Source{{Name: "cpu"}}, Sizes: &observe.Source{Name: "sizes"}, TotalCPU: &observe.Source{Name: "total"},
 	}
 	read := func(source *observe.Source, depth observe.Depth) {
 		source.Series, source.Depth = nil, depth
@@ -58,7 +58,7 @@ func (w world) poll() (o decide.Observation, deep []string) {
 			}
 		}
 	}
-	read(&r.Metrics[0], observe.Recent)
+	read(r.Metrics[0], observe.Recent)
 	for lacking := spec.Lacks(r); lacking != nil; lacking = spec.Lacks(r) {
 		for _, source := range lacking {
 			read(source, observe.Deep)

@@ -15,7 +15,7 @@ const lateLimit = 10 * time.Minute
 type Readings struct {
 	Status decide.Status
 	// Metrics has one source for each of the Spec's targets.
-	Metrics []Source
+	Metrics []*Source
 	// These are nil where the service has no such metric. Sizes are past sizes, TotalCPU is CPU
 	// of every priority, and Fullness is the share of the storage that is used.
 	Sizes, TotalCPU, Fullness *Source
@@ -62,7 +62,7 @@ func (s *Spec) recent(r *Readings, source *Source, period time.Duration) []decid
 // Lacks returns the sources that could change the observation if they were read deep.
 // Reading them may show that others are needed, so callers ask until there are none.
 func (s *Spec) Lacks(r *Readings) []*Source {
-	if !slices.ContainsFunc(r.Metrics, func(m Source) bool { return !m.Failed }) {
+	if !slices.ContainsFunc(r.Metrics, func(m *Source) bool { return !m.Failed }) {
 		return nil // Monitoring is not answering.
 	}
 	var lacking []*Source
@@ -73,7 +73,7 @@ func (s *Spec) Lacks(r *Readings) []*Source {
 	}
 	needsWindow := s.NeedsWindow(r)
 	for i := range s.Targets {
-		t, source := &s.Targets[i], &r.Metrics[i]
+		t, source := &s.Targets[i], r.Metrics[i]
 		points := s.recent(r, source, t.Period)
 		need(source, len(points) == 0 && s.Span(t.Period, Recent) <= lateLimit || needsWindow && t.Kind.Windowed())
 		switch t.Kind {
@@ -105,7 +105,7 @@ func (s *Spec) Smallest(r *Readings) capacity.Size {
 	for i := range s.Targets {
 		t := &s.Targets[i]
 		// Older points may date from before a resize, and not count.
-		if points := s.recent(r, &r.Metrics[i], t.Period); len(points) > 0 {
+		if points := s.recent(r, r.Metrics[i], t.Period); len(points) > 0 {
 			size = max(size, s.Policy.SmallestAsk(t, points[len(points)-1].Value, r.Status.Size))
 		}
 	}
@@ -115,14 +115,14 @@ func (s *Spec) Smallest(r *Readings) capacity.Size {
 // Value returns the highest recent sample of the named metric, or 0 if it has none.
 func (s *Spec) Value(r *Readings, name string) float64 {
 	i := slices.IndexFunc(s.Targets, func(t decide.Target) bool { return t.Name == name })
-	return highest(s.recent(r, &r.Metrics[i], s.Targets[i].Period))
+	return highest(s.recent(r, r.Metrics[i], s.Targets[i].Period))
 }
 
 // LooksEmpty reports whether the readings are what a resource with nothing in it would give, and so would an outage.
 func (s *Spec) LooksEmpty(r *Readings) bool {
 	zero := true
 	for i := range s.Targets {
-		t, source := &s.Targets[i], &r.Metrics[i]
+		t, source := &s.Targets[i], r.Metrics[i]
 		if !t.Builtin {
 			continue
 		}
@@ -139,5 +139,5 @@ func (s *Spec) LooksEmpty(r *Readings) bool {
 }
 
 func (r *Readings) failed() bool {
-	return r.TotalCPU != nil && r.TotalCPU.Failed || slices.ContainsFunc(r.Metrics, func(m Source) bool { return m.Failed })
+	return r.TotalCPU != nil && r.TotalCPU.Failed || slices.ContainsFunc(r.Metrics, func(m *Source) bool { return m.Failed })
 }

@@ -35,13 +35,12 @@ func Benchmark(b *testing.B, server *Server, backend Backend) {
 	records := filled.Records(b.Context(), ids[:1000])
 	b.Run("swap 1000 together", func(b *testing.B) {
 		for b.Loop() {
-			filled.SwapAll(b.Context(), records, seen.Touched(time.Now()))
-			require.NoError(b, records[0].Err)
+			require.NoError(b, errors.Join(filled.SwapAll(b.Context(), seen, time.Now(), records...)...))
 		}
 	})
 	b.Run("swap 100 apart", func(b *testing.B) {
 		for b.Loop() {
-			require.NoError(b, errors.Join(together(100, func(i int) error { return records[i].Swap(b.Context(), filled, Full(), time.Now()) })...))
+			require.NoError(b, errors.Join(together(100, func(i int) error { return filled.SwapAll(b.Context(), Full(), time.Now(), records[i])[0] })...))
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -76,21 +77,18 @@ func (p Place) Create(ctx context.Context, ids []resource.ID, next decide.State)
 // Records returns the loaded record of each ID.
 func (p Place) Records(ctx context.Context, ids []resource.ID) []*state.Record {
 	records := make([]*state.Record, len(ids))
-	for i, snapshot := range p.Load(ctx, p.At, ids) {
-		records[i] = &state.Record{Location: p.At, ID: ids[i], Snapshot: snapshot}
+	for i, id := range ids {
+		records[i] = &state.Record{Location: p.At, ID: id}
 	}
+	state.Load(ctx, p, records...)
 	return records
 }
 
-// SwapAll writes one state to all the records in one Swap, and leaves each write's snapshot or error in its record.
-func (p Place) SwapAll(ctx context.Context, records []*state.Record, next decide.State) {
-	writes := make([]state.Write, len(records))
-	for i, r := range records {
-		writes[i] = state.Write{ID: r.ID, From: r.Snapshot, Next: state.Normal(next)}
-	}
-	for i, written := range p.Swap(ctx, p.At, writes) {
-		records[i].Snapshot = written
-	}
+// SwapAll writes one state to all the records together, and returns each one's error.
+func (p Place) SwapAll(ctx context.Context, next decide.State, now time.Time, records ...*state.Record) []error {
+	changes := lo.Map(records, func(r *state.Record, _ int) *state.Change { return &state.Change{Record: r, Next: next} })
+	state.Swap(ctx, p, now, changes...)
+	return lo.Map(changes, func(c *state.Change, _ int) error { return c.Err })
 }
 
 func together(n int, work func(i int) error) []error {
@@ -194,17 +192,17 @@ func (c contract) swapAll(t *testing.T) {
 	}
 
 	now := Full().UpdatedOn
-	p.SwapAll(t.Context(), records, marked("new").Touched(now))
+	errs := p.SwapAll(t.Context(), marked("new"), now, records...)
 	for i, stored := range p.Load(t.Context(), p.At, ids) {
 		if slices.Contains(overtaken, i) {
-			require.ErrorIs(t, records[i].Err, state.ErrConflict, i)
+			require.ErrorIs(t, errs[i], state.ErrConflict, i)
 			require.Equal(t, marked("other"), stored.State, i)
 		} else {
-			require.NoError(t, records[i].Err, i)
+			require.NoError(t, errs[i], i)
 			require.Equal(t, marked("new").Touched(now), stored.State, i)
 		}
 	}
-	require.NoError(t, records[8].Swap(t.Context(), p, marked("newer"), now), "a batch's snapshots serve for the next write")
+	require.NoError(t, p.SwapAll(t.Context(), marked("newer"), now, records[8])[0], "a batch's snapshots serve for the next write")
 }
 
 func (c contract) racers(t *testing.T) {
@@ -231,14 +229,15 @@ func (c contract) concurrentUpdates(t *testing.T) {
 	const workers, rounds = 64, 5
 	p := c.Place(t)
 	ids := IDs(workers / 2)
-	count := func(s decide.State) (decide.State, error) {
+	count := func(_ int, s *decide.State) error {
 		s.PreviousSize++
-		return s, nil
+		return nil
 	}
 	require.NoError(t, errors.Join(together(workers, func(i int) error {
 		record := state.Record{Location: p.At, ID: ids[i/2]}
 		for range rounds {
-			if err := errors.Join(record.Load(t.Context(), p), record.Update(t.Context(), p, Full().UpdatedOn, count)); err != nil {
+			state.Load(t.Context(), p, &record)
+			if err := state.Update(t.Context(), p, Full().UpdatedOn, count, &record)[0]; err != nil {
 				return err
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/holds"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
@@ -28,7 +29,7 @@ func Clock(t *testing.T, backend Backend) {
 				require.NoError(t, record.Err, off)
 				continue
 			}
-			err := record.Swap(t.Context(), host, marked("skewed"), time.Now())
+			err := host.SwapAll(t.Context(), marked("skewed"), time.Now(), record)[0]
 			require.ErrorContains(t, err, want)
 			require.ErrorContains(t, err, "NTP")
 			assert.Equal(t, gcp.Permanent, gcp.KindOf(err))
@@ -50,9 +51,9 @@ func LostReplies(t *testing.T, server *Server, backend Backend) {
 	p := backend.Place(t)
 	now := time.Now()
 	hold := func(name string) error {
-		return p.Records(t.Context(), IDs(1))[0].Update(t.Context(), p, now, func(s decide.State) (decide.State, error) {
-			return s.Holding(decide.Hold{Name: name, Until: now.Add(time.Hour)}, now)
-		})
+		return state.Update(t.Context(), p, now, func(_ int, s *decide.State) error {
+			return holds.Place(s, decide.Hold{Name: name, Until: now.Add(time.Hour)}, now)
+		}, p.Records(t.Context(), IDs(1))...)[0]
 	}
 	server.LoseReply()
 	require.NoError(t, hold("stored"))

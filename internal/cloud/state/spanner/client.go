@@ -42,7 +42,7 @@ func init() {
 func open(at resource.Database, connection option.ClientOption) (state.Database, error) {
 	client, err := spanner.NewClientWithConfig(context.Background(), at.String(), spanner.ClientConfig{DisableNativeMetrics: true}, connection)
 	d := &database{client: client}
-	d.writes = state.Queue[state.Write]{Call: d.transact, Most: mostWrites}
+	d.writes.transact = d.transact
 	return d, err
 }
 

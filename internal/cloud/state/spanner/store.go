@@ -19,8 +19,7 @@ import (
 // database implements state.Database.
 type database struct {
 	client *spanner.Client
-	// writes lets one transaction serve many callers.
-	writes state.Queue[state.Write]
+	writes queue
 }
 
 // Load remembers nothing about the table, so columns are used as soon as they are added.
@@ -65,7 +64,7 @@ func keys[T any](items []T, key func(T) string) spanner.KeySet {
 }
 
 func (d *database) Swap(ctx context.Context, writes []state.Write) ([]state.Snapshot, error) {
-	return d.writes.Do(ctx, writes)
+	return d.writes.submit(ctx, writes)
 }
 
 // transact locks the rows, and writes those that are still as their writers saw them.

@@ -110,7 +110,7 @@ func TestMissingColumns(t *testing.T) {
 	require.Error(t, p.Read(t, statetest.IDs(1)[0]).Unwritable, "a row that does not exist cannot be written either")
 	assert.Equal(t, gcp.Permanent, gcp.KindOf(from.Unwritable))
 	record := p.Records(t.Context(), statetest.IDs(1))[0]
-	require.ErrorIs(t, record.Swap(t.Context(), p, want, want.UpdatedOn), record.Unwritable)
+	require.ErrorIs(t, p.SwapAll(t.Context(), want, want.UpdatedOn, record)[0], record.Unwritable)
 
 	server.Spanner.SetTable(p.At.String(), "pacing", "holds", "history")
 	p.Write(t, statetest.ID, want)

@@ -30,8 +30,6 @@ type client = admin.BigtableInstanceAdminClient
 
 // Admin is Bigtable with its admin API. It implements target.Target.
 type Admin struct {
-	Product
-
 	client   *gcp.Lazy[*client]
 	writes   *quota.Budget
 	editions *memo.Cache[adminpb.Instance_Edition]
@@ -61,9 +59,7 @@ func (a *Admin) Admit(project string, scaleOut bool) error {
 
 // Status implements target.Resizer.
 func (a *Admin) Status(ctx context.Context, id resource.ID) (decide.Status, error) {
-	found, err := gcp.Call(ctx, a.client, func(ctx context.Context, c *client) (*adminpb.Cluster, error) {
-		return c.GetCluster(ctx, &adminpb.GetClusterRequest{Name: id.Name()}, gcp.RetryOnce)
-	})
+	found, err := gcp.Get(ctx, a.client, (*client).GetCluster, &adminpb.GetClusterRequest{Name: id.Name()})
 	if err != nil {
 		a.writes.PauseIfExhausted(id.Project, err)
 		return decide.Status{}, fmt.Errorf("reading the cluster: %w", gcp.Advise(err, "bigtable.clusters.get"))
@@ -111,14 +107,8 @@ func (a *Admin) Operation(ctx context.Context, _, name string) (decide.Operation
 	if err != nil {
 		return decide.Operation{}, gcp.Advise(err, "bigtable.instances.get")
 	}
-
-	// Either part may be absent, which leaves its fields unknown.
-	var metadata adminpb.PartialUpdateClusterMetadata
-	var result adminpb.Cluster
-	_ = found.GetMetadata().UnmarshalTo(&metadata)
-	_ = found.GetResponse().UnmarshalTo(&result)
-
-	op := target.NewOperation(found)
+	metadata, result := new(adminpb.PartialUpdateClusterMetadata), new(adminpb.Cluster)
+	op := target.NewOperation(found, metadata, result)
 	op.Ended, op.Size = target.Time(metadata.GetFinishTime()), capacity.Size(result.GetServeNodes())
 	return op, nil
 }

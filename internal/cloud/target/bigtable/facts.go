@@ -1,13 +1,10 @@
 package bigtable
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"cloud.google.com/go/bigtable/admin/apiv2/adminpb"
-	"github.com/go-json-experiment/json"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 )
@@ -33,18 +30,8 @@ type facts struct {
 	// Edition is empty unless it was looked up.
 	Edition string `json:"edition,omitzero"`
 	// ProjectClusters share the project's daily writes, and ClusterRank is this one's place among them.
-	ProjectClusters int `json:"projectClusters,omitzero"`
-	ClusterRank     int `json:"clusterRank,omitzero"`
-}
-
-// ParseFacts implements config.Service.
-func (Product) ParseFacts(object []byte) (config.Facts, error) {
-	var f facts
-	err := json.Unmarshal(object, &f)
-	if min(f.ProjectClusters, f.ClusterRank) < 0 || f.ProjectClusters > math.MaxInt32 {
-		err = errors.New("a count is out of range")
-	}
-	return &f, err
+	ProjectClusters uint32 `json:"projectClusters,omitzero"`
+	ClusterRank     uint32 `json:"clusterRank,omitzero"`
 }
 
 // limits returns what a node can hold on its own disks, and in all tiers. While the edition is unknown, the latter may be more.
@@ -89,26 +76,26 @@ func (f *facts) Check(e *config.Entry) []config.Fault {
 func (f *facts) Traits(_ *config.Settings, now time.Time) config.Traits {
 	disk, tiered := f.limits()
 	t := config.Traits{
-		Scale: singleNodes, Constraints: Product{}.Constraints(), Rules: profile.Rules, Regional: true, Edition: f.Edition,
+		Scale: singleNodes, Constraints: Product.Constraints, Rules: Product.Rules, Regional: true, Edition: f.Edition,
 		Thresholds: map[string]float64{storage: storageShare * disk, totalStorage: tieredShare * tiered},
 	}
 	if f.DoubleNodes {
 		t.Scale = doubleNodes
 	}
-	t.Constraints.ScaleInSpacing, t.Constraints.NextScaleInTurn = shareWrites(max(f.ProjectClusters, 1), f.ClusterRank, now)
+	t.Constraints.ScaleInSpacing, t.Constraints.NextScaleInTurn = shareWrites(int64(max(f.ProjectClusters, 1)), int64(f.ClusterRank), now)
 	return t
 }
 
 // shareWrites shares the day's scale-ins evenly among a project's clusters.
 // When there is not even one each, they take turns, a few each hour.
-func shareWrites(clusters, rank int, now time.Time) (spacing time.Duration, nextTurn time.Time) {
+func shareWrites(clusters, rank int64, now time.Time) (spacing time.Duration, nextTurn time.Time) {
 	const day = 24 * time.Hour
 	if clusters <= dailyScaleIns {
 		return day / time.Duration(dailyScaleIns/clusters), time.Time{}
 	}
 	const perHour = dailyScaleIns / 24
-	round := int64((clusters + perHour - 1) / perHour)
+	round := (clusters + perHour - 1) / perHour
 	hour := now.Unix() / 3600
-	wait := ((int64(rank/perHour)-hour)%round + round) % round
+	wait := ((rank/perHour-hour)%round + round) % round
 	return day, time.Unix((hour+wait)*3600, 0)
 }

@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/observe"
@@ -31,61 +29,31 @@ const (
 )
 
 // Product is Bigtable's rules.
-type Product struct{}
+var Product = &config.Product{
+	Name: "bigtable",
+	Units: map[string]config.Units{"": {Scale: singleNodes, Defaults: config.Settings{
+		Method: decide.Linear, StepSize: 2, OverloadStepSize: 5, ScaleInLimit: 10, ScaleOutCoolingMinutes: 1, ScaleInCoolingMinutes: 10,
+	}}},
+	Builtins:    builtins,
+	NewFacts:    func() config.Facts { return new(facts) },
+	Constraints: decide.Constraints{GradualScaleIn: true, Absorption: 20 * time.Minute},
+	Rules:       observe.Rules{Periods: 10}, // CPU arrives up to four minutes late.
 
-// Name implements config.Service.
-func (Product) Name() string { return "bigtable" }
+	ResourceType: "bigtable_cluster", InstanceLabel: "instance", ClusterLabel: "cluster",
+	Sizes: clusterMetric("node_count"), Fullness: clusterMetric("storage_utilization"), SizeGauges: true,
+}
 
-// Clustered implements config.Service.
-func (Product) Clustered() bool { return true }
-
-// Defaults implements config.Service.
-func (Product) Defaults(string) config.Settings {
-	return config.Settings{
-		Method: decide.Linear, StepSize: 2, OverloadStepSize: 5,
-		ScaleInLimit: 10, ScaleOutCoolingMinutes: 1, ScaleInCoolingMinutes: 10,
+// builtins leaves a storage target that is not set to the cluster's Traits.
+func builtins(s *config.Settings) []config.Metric {
+	limit := func(name string, kind decide.Kind, filter string, threshold float64) config.Metric {
+		return config.Metric{Name: name, Filter: filter, RegionalThreshold: threshold, RegionalMargin: new(0.0), Role: config.Role{Kind: kind, Builtin: true}}
 	}
-}
-
-// Scale implements config.Service.
-func (Product) Scale(*config.Settings) capacity.Scale { return singleNodes }
-
-// Constraints implements config.Service.
-func (Product) Constraints() decide.Constraints {
-	return decide.Constraints{GradualScaleIn: true, Absorption: 20 * time.Minute}
-}
-
-var noMargin = new(0.0)
-
-// Builtins implements config.Service. The default storage targets depend on the cluster.
-func (Product) Builtins(s *config.Settings) []config.Builtin {
-	return []config.Builtin{
-		{Kind: decide.Primary, Strict: true, Metric: config.Metric{
-			Name: cpu, Filter: typePrefix + `cluster/cpu_load"`, RegionalThreshold: s.CPUTarget,
-		}},
-		{Kind: decide.Veto, Metric: config.Metric{
-			Name: hottestNode, Filter: typePrefix + `cluster/cpu_load_hottest_node"`, RegionalThreshold: 90, RegionalMargin: noMargin,
-		}},
-		{Kind: decide.Stored, Metric: config.Metric{
-			Name: storage, Filter: bytesUsed + ` AND metric.labels.storage_type=one_of("ssd","hdd")`,
-			RegionalThreshold: s.StorageTargetGiB, RegionalMargin: noMargin,
-		}},
-		{Kind: decide.Stored, Metric: config.Metric{
-			Name: totalStorage, Filter: bytesUsed, RegionalThreshold: s.TieredStorageTargetGiB, RegionalMargin: noMargin,
-		}},
+	return []config.Metric{
+		{Name: cpu, Filter: typePrefix + `cluster/cpu_load"`, RegionalThreshold: s.CPUTarget, Role: config.Role{Kind: decide.Primary, Builtin: true, Strict: true}},
+		limit(hottestNode, decide.Veto, typePrefix+`cluster/cpu_load_hottest_node"`, 90),
+		limit(storage, decide.Stored, bytesUsed+` AND metric.labels.storage_type=one_of("ssd","hdd")`, s.StorageTargetGiB),
+		limit(totalStorage, decide.Stored, bytesUsed, s.TieredStorageTargetGiB),
 	}
-}
-
-// Profile implements target.Product.
-func (Product) Profile() *target.Profile { return &profile }
-
-var profile = target.Profile{
-	Resource: monitoring.Resource{Type: "bigtable_cluster", InstanceLabel: "instance", ClusterLabel: "cluster"},
-	// CPU arrives up to four minutes late.
-	Rules:      observe.Rules{Periods: 10},
-	Sizes:      clusterMetric("node_count"),
-	Fullness:   clusterMetric("storage_utilization"),
-	SizeGauges: true,
 }
 
 func clusterMetric(name string) *config.Metric {

@@ -31,13 +31,11 @@ type listing struct {
 // Survey implements target.Observer. It lists the whole project even for one
 // instance, since all of a project's clusters share its daily writes.
 func (a *Admin) Survey(ctx context.Context, entries []*config.Entry) target.Lookup {
-	project, position, steered := entries[0].ProjectID, map[string]int{}, map[string]bool{}
+	project, steered := entries[0].ProjectID, map[string]bool{}
 	for _, e := range entries {
-		position[e.InstanceID], steered[e.InstanceID] = 0, steered[e.InstanceID] || e.SteerManaged
+		steered[e.InstanceID] = steered[e.InstanceID] || e.SteerManaged
 	}
-	for i, instance := range slices.Sorted(maps.Keys(position)) {
-		position[instance] = i
-	}
+	instances := slices.Sorted(maps.Keys(steered))
 	whole := sync.OnceValues(func() (listing, error) { return a.list(ctx, project, everyInstance, steered) })
 
 	return func(id resource.ID) ([]target.Resource, error) {
@@ -46,9 +44,10 @@ func (a *Admin) Survey(ctx context.Context, entries []*config.Entry) target.Look
 			// Listing the project may not be permitted. Then each instance of the payload is taken to be like this one.
 			found, err = a.list(ctx, project, id.Instance, steered)
 			own := found.clusters[id.Instance]
+			position, _ := slices.BinarySearch(instances, id.Instance)
 			for i, cluster := range own {
 				f := cluster.Facts.(*facts)
-				f.ProjectClusters, f.ClusterRank = len(position)*len(own), position[id.Instance]*len(own)+i
+				f.ProjectClusters, f.ClusterRank = uint32(len(instances)*len(own)), uint32(position*len(own)+i)
 			}
 		} else if found.silent != nil {
 			// A silent zone of the project need not be one of this instance's.
@@ -70,9 +69,7 @@ func (a *Admin) Survey(ctx context.Context, entries []*config.Entry) target.Look
 }
 
 func (a *Admin) list(ctx context.Context, project, instance string, steered map[string]bool) (listing, error) {
-	reply, err := gcp.Call(ctx, a.client, func(ctx context.Context, c *client) (*adminpb.ListClustersResponse, error) {
-		return c.ListClusters(ctx, &adminpb.ListClustersRequest{Parent: resource.ID{Project: project, Instance: instance}.Name()}, gcp.RetryOnce)
-	})
+	reply, err := gcp.Get(ctx, a.client, (*client).ListClusters, &adminpb.ListClustersRequest{Parent: resource.ID{Project: project, Instance: instance}.Name()})
 	clusters := reply.GetClusters()
 	slices.SortFunc(clusters, func(a, b *adminpb.Cluster) int { return strings.Compare(a.GetName(), b.GetName()) })
 
@@ -84,7 +81,7 @@ func (a *Admin) list(ctx context.Context, project, instance string, steered map[
 			HDD:         c.GetDefaultStorageType() == adminpb.StorageType_HDD,
 		}
 		r := target.Resource{Status: statusOf(c), Facts: f, ID: resource.ID{
-			Service: a.Name(), Project: project, Instance: path.Base(path.Dir(path.Dir(c.GetName()))), Cluster: path.Base(c.GetName()),
+			Service: Product.Name, Project: project, Instance: path.Base(path.Dir(path.Dir(c.GetName()))), Cluster: path.Base(c.GetName()),
 		}}
 		if r.Status.Condition != decide.ManagedAutoscaling || steered[r.ID.Instance] {
 			writers = append(writers, f)
@@ -95,7 +92,7 @@ func (a *Admin) list(ctx context.Context, project, instance string, steered map[
 		found.clusters[r.ID.Instance] = append(found.clusters[r.ID.Instance], r)
 	}
 	for rank, f := range writers {
-		f.ProjectClusters, f.ClusterRank = len(writers), rank
+		f.ProjectClusters, f.ClusterRank = uint32(len(writers)), uint32(rank)
 	}
 	return found, err
 }
@@ -108,9 +105,7 @@ func (a *Admin) Inspect(ctx context.Context, r target.Resource, spec *observe.Sp
 	}
 	name := r.ID.WithCluster("").Name()
 	edition, err := a.editions.Get(name, func() (adminpb.Instance_Edition, error) {
-		found, err := gcp.Call(ctx, a.client, func(ctx context.Context, c *client) (*adminpb.Instance, error) {
-			return c.GetInstance(ctx, &adminpb.GetInstanceRequest{Name: name}, gcp.RetryOnce)
-		})
+		found, err := gcp.Get(ctx, a.client, (*client).GetInstance, &adminpb.GetInstanceRequest{Name: name})
 		return found.GetEdition(), err
 	})
 	if err != nil {

@@ -38,14 +38,12 @@ const (
 
 // Admin is Spanner with its admin API. It implements target.Target.
 type Admin struct {
-	Product
-
 	instances *gcp.Lazy[*instance.InstanceAdminClient]
 	databases *gcp.Lazy[*database.DatabaseAdminClient]
 	budget    *quota.Budget
 
 	topologies     *memo.Cache[topology]
-	databaseCounts *memo.Cache[int]
+	databaseCounts *memo.Cache[uint32]
 }
 
 // NewAdmin returns an admin that connects on first use.
@@ -55,7 +53,7 @@ func NewAdmin(at gcp.Endpoints, now func() time.Time) *Admin {
 		databases:      gcp.NewLazy(at, gcp.Spanner, database.NewDatabaseAdminClient),
 		budget:         quota.New(quotaWindow, now),
 		topologies:     memo.New[topology](24*time.Hour, now),
-		databaseCounts: memo.New[int](5*time.Minute, now),
+		databaseCounts: memo.New[uint32](5*time.Minute, now),
 	}
 }
 
@@ -171,15 +169,9 @@ func (a *Admin) Operation(ctx context.Context, project, name string) (decide.Ope
 	if err != nil {
 		return decide.Operation{}, gcp.Advise(err, "spanner.instanceOperations.get")
 	}
-
-	// Either part may be absent, which leaves its fields unknown.
-	var metadata instancepb.UpdateInstanceMetadata
-	var result instancepb.Instance
-	_ = found.GetMetadata().UnmarshalTo(&metadata)
-	_ = found.GetResponse().UnmarshalTo(&result)
-
-	op := target.NewOperation(found)
-	op.Ended, op.Size, op.Slow = target.Time(metadata.GetEndTime()), statusOf(&result).Size, slow(&metadata)
+	metadata, result := new(instancepb.UpdateInstanceMetadata), new(instancepb.Instance)
+	op := target.NewOperation(found, metadata, result)
+	op.Ended, op.Size, op.Slow = target.Time(metadata.GetEndTime()), statusOf(result).Size, slow(metadata)
 	return op, nil
 }
 

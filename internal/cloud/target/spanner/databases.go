@@ -29,7 +29,7 @@ func (a *Admin) Inspect(ctx context.Context, r target.Resource, spec *observe.Sp
 		// A count of none lets an instance shrink without any metric, so that one must be fresh.
 		a.databaseCounts.Forget(name)
 	}
-	count, err := a.databaseCounts.Get(name, func() (int, error) { return a.countDatabases(ctx, r.ID) })
+	count, err := a.databaseCounts.Get(name, func() (uint32, error) { return a.countDatabases(ctx, r.ID) })
 	switch {
 	case gcp.KindOf(err) == gcp.Exhausted:
 		return r.Facts, nil
@@ -41,9 +41,9 @@ func (a *Admin) Inspect(ctx context.Context, r target.Resource, spec *observe.Sp
 	return &counted, nil
 }
 
-func (a *Admin) countDatabases(ctx context.Context, id resource.ID) (int, error) {
+func (a *Admin) countDatabases(ctx context.Context, id resource.ID) (uint32, error) {
 	all, err := readPages(ctx, a, a.databases, id.Project, ceilingForCounts, func(ctx context.Context, c *database.DatabaseAdminClient, token string) ([]*databasepb.Database, string, error) {
 		return c.ListDatabases(ctx, &databasepb.ListDatabasesRequest{Parent: id.Name()}, gcp.RetryOnce).InternalFetch(pageSize, token)
 	})
-	return len(all), err
+	return uint32(len(all)), err
 }

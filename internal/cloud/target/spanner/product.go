@@ -3,8 +3,6 @@ package spanner
 
 import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/observe"
@@ -20,12 +18,21 @@ var (
 	processingUnits = capacity.Scale{Unit: "PU", One: "PU", PerUnit: 1, Step: node, FineStep: fineStep}
 )
 
-func builtin(name string, kind decide.Kind, filter string, regional, multiRegional float64) config.Builtin {
-	return config.Builtin{
-		Kind:   kind,
-		Family: "/cpu/utilization",
-		OptIn:  name == "total_cpu",
-		Metric: config.Metric{Name: name, Filter: filter, RegionalThreshold: regional, MultiRegionalThreshold: multiRegional},
+var (
+	inNodes = config.Units{Scale: nodes, Defaults: config.Settings{
+		Units: config.Nodes, MinSize: 1, MaxSize: 3, StepSize: 2, OverloadStepSize: 5,
+		Method: decide.Stepwise, ScaleOutCoolingMinutes: 5, ScaleInCoolingMinutes: 30,
+	}}
+	inProcessingUnits = config.Units{Scale: processingUnits, Defaults: config.Settings{
+		Units: config.ProcessingUnits, MinSize: 100, MaxSize: 2000, StepSize: 200, OverloadStepSize: 500,
+		Method: decide.Stepwise, ScaleOutCoolingMinutes: 5, ScaleInCoolingMinutes: 30,
+	}}
+)
+
+func builtin(name string, kind decide.Kind, filter string, regional, multiRegional float64) config.Metric {
+	return config.Metric{
+		Name: name, Filter: filter, RegionalThreshold: regional, MultiRegionalThreshold: multiRegional,
+		Role: config.Role{Kind: kind, Builtin: true, OptIn: name == "total_cpu", Family: "/cpu/utilization"},
 	}
 }
 
@@ -34,55 +41,25 @@ func metricType(name string) string {
 }
 
 var (
-	highPriorityCPU = builtin("high_priority_cpu", decide.Primary, metricType("cpu/utilization_by_priority")+` AND metric.labels.priority="high"`, 65, 45)
-	rollingCPU      = builtin("rolling_24_hr", decide.Smoothed, metricType("cpu/smoothed_utilization"), 90, 90)
-	storage         = builtin("storage", decide.Utilization, metricType("storage/utilization"), 75, 75)
-	totalCPU        = builtin("total_cpu", decide.Utilization, metricType("cpu/utilization"), 85, 70)
-
-	builtins = []config.Builtin{highPriorityCPU, rollingCPU, storage, totalCPU}
+	totalCPU = builtin("total_cpu", decide.Utilization, metricType("cpu/utilization"), 85, 70)
+	builtins = []config.Metric{
+		builtin("high_priority_cpu", decide.Primary, metricType("cpu/utilization_by_priority")+` AND metric.labels.priority="high"`, 65, 45),
+		builtin("rolling_24_hr", decide.Smoothed, metricType("cpu/smoothed_utilization"), 90, 90),
+		builtin("storage", decide.Utilization, metricType("storage/utilization"), 75, 75),
+		totalCPU,
+	}
 )
 
 // Product is Spanner's rules.
-type Product struct{}
+var Product = &config.Product{
+	Name:        "spanner",
+	Units:       map[string]config.Units{"": inNodes, config.Nodes: inNodes, config.ProcessingUnits: inProcessingUnits},
+	Builtins:    func(*config.Settings) []config.Metric { return builtins },
+	NewFacts:    func() config.Facts { return new(facts) },
+	Constraints: decide.Constraints{ManagedFloor: node},
+	Rules:       observe.Rules{Periods: 5, DatesResizes: true},
 
-// Name implements config.Service.
-func (Product) Name() string { return "spanner" }
-
-// Clustered implements config.Service.
-func (Product) Clustered() bool { return false }
-
-// Defaults implements config.Service.
-func (Product) Defaults(units string) config.Settings {
-	s := config.Settings{
-		Units: config.Nodes, MinSize: 1, MaxSize: 3, StepSize: 2, OverloadStepSize: 5,
-		Method: decide.Stepwise, ScaleOutCoolingMinutes: 5, ScaleInCoolingMinutes: 30,
-	}
-	if units == config.ProcessingUnits {
-		s.Units, s.MinSize, s.MaxSize, s.StepSize, s.OverloadStepSize = units, 100, 2000, 200, 500
-	}
-	return s
-}
-
-// Scale implements config.Service.
-func (Product) Scale(s *config.Settings) capacity.Scale {
-	if s.Units == config.ProcessingUnits {
-		return processingUnits
-	}
-	return nodes
-}
-
-// Constraints implements config.Service.
-func (Product) Constraints() decide.Constraints { return decide.Constraints{ManagedFloor: node} }
-
-// Builtins implements config.Service.
-func (Product) Builtins(*config.Settings) []config.Builtin { return builtins }
-
-// Profile implements target.Product.
-func (Product) Profile() *target.Profile { return &profile }
-
-var profile = target.Profile{
-	Resource: monitoring.Resource{Type: "spanner_instance", InstanceLabel: "instance_id", LocationLabel: "location"},
-	Rules:    observe.Rules{Periods: 5, DatesResizes: true},
+	ResourceType: "spanner_instance", InstanceLabel: "instance_id", LocationLabel: "location",
 	Sizes:    new(config.Metric{Name: "processing_units", Filter: metricType("processing_units"), Reducer: "REDUCE_MAX"}.WithDefaults()),
 	TotalCPU: new(totalCPU.WithDefaults()),
 }

@@ -10,6 +10,7 @@ import (
 
 	instance "cloud.google.com/go/spanner/admin/instance/apiv1"
 	"cloud.google.com/go/spanner/admin/instance/apiv1/instancepb"
+	"github.com/samber/lo"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
@@ -70,11 +71,7 @@ func (a *Admin) list(ctx context.Context, project string) (map[string]*instancep
 	all, err := readPages(ctx, a, a.instances, project, ceilingForLists, func(ctx context.Context, c *instance.InstanceAdminClient, token string) ([]*instancepb.Instance, string, error) {
 		return c.ListInstances(ctx, &instancepb.ListInstancesRequest{Parent: "projects/" + project}, gcp.RetryOnce).InternalFetch(pageSize, token)
 	})
-	byID := make(map[string]*instancepb.Instance, len(all))
-	for _, found := range all {
-		byID[path.Base(found.GetName())] = found
-	}
-	return byID, err
+	return lo.KeyBy(all, func(found *instancepb.Instance) string { return path.Base(found.GetName()) }), err
 }
 
 // topology reads a configuration, unless its name says enough. Only a custom one cannot do without.

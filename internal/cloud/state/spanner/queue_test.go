@@ -1,4 +1,4 @@
-package state_test
+package spanner
 
 import (
 	"strconv"
@@ -11,32 +11,32 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 )
 
-func TestWhatArrivesDuringACallSharesTheNextAndGetsItsOwnAnswer(t *testing.T) {
+func TestWritesThatArriveDuringATransactionShareTheNext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var calls []int
 		release := make(chan struct{})
-		q := state.Queue[string]{Most: 50, Call: func(names []string) ([]state.Snapshot, error) {
+		q := queue{transact: func(writes []state.Write) ([]state.Snapshot, error) {
 			<-release
-			calls = append(calls, len(names))
-			answers := make([]state.Snapshot, len(names))
-			for i, name := range names {
-				answers[i].State.Method = name
+			calls = append(calls, len(writes))
+			answers := make([]state.Snapshot, len(writes))
+			for i, w := range writes {
+				answers[i].State = w.Next
 			}
 			return answers, nil
 		}}
 		ask := func(name string) {
-			answers, err := q.Do(t.Context(), []string{name})
-			assert.NoError(t, err)
+			answers, err := q.submit(t.Context(), []state.Write{{Next: decide.State{Method: name}}})
 			assert.Equal(t, []state.Snapshot{{State: decide.State{Method: name}}}, answers)
+			assert.NoError(t, err)
 		}
 		go ask("first")
 		synctest.Wait()
-		for i := range q.Most + 20 {
+		for i := range mostWrites + 20 {
 			go ask(strconv.Itoa(i))
 		}
 		synctest.Wait()
 		close(release)
 		synctest.Wait()
-		assert.Equal(t, []int{1, q.Most, 20}, calls)
+		assert.Equal(t, []int{1, mostWrites, 20}, calls)
 	})
 }
