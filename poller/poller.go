@@ -85,11 +85,15 @@ func (p *Poller) Poll(ctx context.Context, entries []config.Entry, purpose Purpo
 	if purpose != ToLocate {
 		pass.past = p.History.Begin(ctx, pass.now, purpose == ToPreview)
 	}
+	turn := rand.New(rand.NewPCG(uint64(pass.now.Unix()), 0))
 	var projects sync.WaitGroup
 	for _, project := range lo.PartitionBy(lo.ToSlicePtr(entries), (*config.Entry).Project) {
+		instances := lo.PartitionBy(project, func(e *config.Entry) string { return e.InstanceID })
+		// Each poll starts somewhere else, so that a spent quota does not always fall on the same instances.
+		start := turn.IntN(len(instances))
 		// Each project has a share of its own, so that one whose calls hang holds up no other.
 		share := (concurrentBatches*len(project) + len(entries) - 1) / len(entries)
-		projects.Go(func() { pass.project(ctx, project, share) })
+		projects.Go(func() { pass.project(ctx, slices.Concat(instances[start:], instances[:start]), share) })
 	}
 	projects.Wait()
 
@@ -97,17 +101,13 @@ func (p *Poller) Poll(ctx context.Context, entries []config.Entry, purpose Purpo
 	return pass.report
 }
 
-// project polls the entries of one service in one project, in so many batches at once.
-func (p *poll) project(ctx context.Context, entries []*config.Entry, share int) {
-	observer := p.Targets[entries[0].ServiceName()]
-	lookup := observer.Survey(ctx, entries)
-	instances := lo.PartitionBy(entries, func(e *config.Entry) string { return e.InstanceID })
-	// Each poll starts somewhere else, so that a spent quota does not always fall on the same instances.
-	start := rand.New(rand.NewPCG(uint64(p.now.Unix()), 0)).IntN(len(instances))
-
+// project polls one service's instances in one project, each with its entries, in so many batches at once.
+func (p *poll) project(ctx context.Context, instances [][]*config.Entry, share int) {
+	observer := p.Targets[instances[0][0].ServiceName()]
+	lookup := observer.Survey(ctx, slices.Concat(instances...))
 	var batches errgroup.Group
 	batches.SetLimit(share)
-	for together := range slices.Chunk(slices.Concat(instances[start:], instances[:start]), monitoring.MostInstances) {
+	for together := range slices.Chunk(instances, monitoring.MostInstances) {
 		batches.Go(func() error {
 			(&batch{poll: p, observer: observer, lookup: lookup}).run(ctx, together)
 			return nil
