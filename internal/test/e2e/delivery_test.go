@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -92,6 +93,23 @@ func TestAFailedWriteAfterTheResizeKeepsTheCooldown(t *testing.T) {
 		assert.Equal(t, 7, s.nodes())
 		w.Play(10*minute, s.entry)
 		assert.Equal(t, 2, s.nodes())
+	})
+}
+
+func TestTheRecordOfAResizeSurvivesOneLostWrite(t *testing.T) {
+	forBothTargets(t, 10, 40, func(t *testing.T, w world, s subject) {
+		var commits atomic.Int32
+		w.On(func(_ context.Context, _ sandbox.Call, handle func() error) error {
+			if commits.Add(1) == 2 { // The first is the claim.
+				return status.Error(codes.Unavailable, "the request was lost")
+			}
+			return handle()
+		}, "Commit")
+		record := w.Cycle(s.entry)
+		assertDecision(t, record, "SCALE_IN", 7)
+		assert.NotContains(t, record, "error")
+		assert.NotEmpty(t, record["operationId"])
+		assert.EqualValues(t, 3, commits.Load())
 	})
 }
 
