@@ -107,13 +107,10 @@ func (b *batch) instance(ctx context.Context, entries []*config.Entry) {
 func (b *batch) locate(ctx context.Context, entries []*config.Entry) []target.Resource {
 	resources, err := b.lookup(entries[0].ID().WithCluster(""))
 	for _, e := range entries {
-		i := slices.IndexFunc(resources, func(r target.Resource) bool { return e.ID().Covers(r.ID) })
-		switch kind := gcp.KindOf(err); {
-		case i < 0:
+		if none, why := target.Missed(e, resources, err); why != nil {
 			// The next poll is retry enough for a spent quota, but a DIRECT job may not fire again for a day.
-			b.finish(ctx, &e.Settings, cmp.Or[error](err, e.NoSuchCluster()), kind.Transient() && (kind != gcp.Exhausted || e.Method == decide.Direct))
-		case err != nil && (e.ClusterID == "" || resources[i].Status.Condition == decide.NotReady):
-			b.finish(ctx, &e.Settings, err, false)
+			kind := gcp.KindOf(why)
+			b.finish(ctx, &e.Settings, why, none && kind.Transient() && (kind != gcp.Exhausted || e.Method == decide.Direct))
 		}
 	}
 	return resources

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/samber/lo"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/history"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
@@ -105,15 +105,9 @@ func (p *Poller) Poll(ctx context.Context, entries []config.Entry, purpose Purpo
 func (p *poll) project(ctx context.Context, instances [][]*config.Entry, share int) {
 	observer := p.Targets[instances[0][0].ServiceName()]
 	lookup := observer.Survey(ctx, slices.Concat(instances...))
-	var batches errgroup.Group
-	batches.SetLimit(share)
-	for together := range slices.Chunk(instances, monitoring.MostInstances) {
-		batches.Go(func() error {
-			(&batch{poll: p, observer: observer, lookup: lookup}).run(ctx, together)
-			return nil
-		})
-	}
-	_ = batches.Wait() // Each failure is kept with its resource.
+	gcp.Each(lo.Chunk(instances, monitoring.MostInstances), share, func(together [][]*config.Entry) {
+		(&batch{poll: p, observer: observer, lookup: lookup}).run(ctx, together)
+	})
 }
 
 // finish counts the poll of one resource, and reports its error.

@@ -99,8 +99,10 @@ func (b *batch) inspect(ctx context.Context, s *subject) {
 	if s.readings == nil || s.inspected {
 		return
 	}
-	s.inspected = true
-	facts, err := b.observer.Inspect(ctx, s.resource, &s.spec, s.readings)
+	if s.inspected = true; !s.resource.Facts.NeedsInspection(&s.spec, s.readings) {
+		return
+	}
+	facts, err := b.observer.Inspect(ctx, s.resource, s.spec.Smallest(s.readings) < s.resource.Status.Size)
 	if s.err = errors.Join(s.err, err); facts != s.resource.Facts {
 		s.resource.Facts = facts
 		if s.spec, s.unsuited = s.entry.Spec(facts, b.now); s.unsuited != nil {
@@ -111,20 +113,18 @@ func (b *batch) inspect(ctx context.Context, s *subject) {
 
 // observe makes the subject's message. siblingRefused says that another entry for the resource did not suit it.
 func (b *batch) observe(ctx context.Context, s *subject, siblingRefused bool) *message.Message {
-	status := s.resource.Status
-	seen := decide.Observation{Status: status, MeasuredAt: b.now, Resized: decide.Change{At: status.UpdatedAt}}
+	readings := cmp.Or(s.readings, &observe.Readings{Status: s.resource.Status})
 	if s.readings != nil {
-		seen = s.spec.Observe(s.readings)
 		var err error
-		if seen.Forecast, err = b.forecasts.Forecast(s.entry, s.resource.ID.Cluster); err != nil {
+		if readings.Forecast, err = b.forecasts.Forecast(s.entry, s.resource.ID.Cluster); err != nil {
 			// A burst may be due. That does not fail the poll, since the load can still ask for more.
-			seen.Gaps = append(seen.Gaps, decide.Factor{Code: decide.NoData, Name: "its history"})
+			readings.Gaps = append(readings.Gaps, decide.Factor{Code: decide.NoData, Name: "its history"})
 			b.Log.LogAttrs(ctx, slog.LevelWarn, "PREDICTIVE only scales out, as LINEAR does, since its history was not read: "+err.Error(), telemetry.Subject(s.resource.ID)...)
 		}
 	}
 	if siblingRefused || s.entry.SiblingRefused(s.resource.ID.Cluster) {
 		// The refused entry may have asked for more.
-		seen.Gaps = append(seen.Gaps, decide.Factor{Code: decide.EntryRefused})
+		readings.Gaps = append(readings.Gaps, decide.Factor{Code: decide.EntryRefused})
 	}
-	return &message.Message{Settings: s.settings(), Facts: s.resource.Facts, Observation: seen}
+	return &message.Message{Settings: s.settings(), Facts: s.resource.Facts, Observation: s.spec.Observe(readings)}
 }

@@ -20,7 +20,9 @@ type Result struct {
 	Policy   *decide.Policy
 	// State is the stored state, brought up to date.
 	State *decide.State
-	Err   error
+	// LastPolled is when a job last noted the resource's size there, before this one.
+	LastPolled time.Time
+	Err        error
 	// Retry says that the message should come again.
 	Retry bool
 }
@@ -36,12 +38,13 @@ type Job struct {
 	operation decide.Operation
 	step      decide.Step
 
-	// admitted says that the quota for one more second read is reserved.
-	admitted bool
-	// checkedAt is when the size was read again; zero if it was not since the record was loaded.
-	checkedAt time.Time
+	// reserved says that the quota for one more second read is reserved.
+	reserved bool
+	// readAgainAt is when the size was read again; zero if it was not since the record was loaded.
+	readAgainAt time.Time
 	// withheld is why a resize that the decision wants is not made.
 	withheld decide.Reason
+	restarts int
 }
 
 func (j *Job) fail(err error, retry bool) {
@@ -73,10 +76,12 @@ func (j *Job) decide(now time.Time) {
 	}
 }
 
-// NeedsCheck reports whether the size must be read again before the decision stands.
-func (j *Job) NeedsCheck() bool {
+// NeedsSecondRead reports whether the size must be read again before the decision stands.
+func (j *Job) NeedsSecondRead() bool {
 	switch {
-	case j.Decision == nil || !j.checkedAt.IsZero() || j.withheld != "":
+	case j.Decision == nil || !j.readAgainAt.IsZero() || j.withheld != "":
+		return false
+	case j.record.Unwritable != nil && !j.Policy.DryRun:
 		return false
 	case j.seen.Size == capacity.Unknown && j.seen.Condition == "":
 		return true // The original's Poller sends 0 for less than a node.
@@ -88,8 +93,8 @@ func (j *Job) NeedsCheck() bool {
 	}
 }
 
-// adopt takes in the second read.
-func (j *Job) adopt(current decide.Status) {
+// takeSecondRead lets the status that was read again replace the message's.
+func (j *Job) takeSecondRead(current decide.Status) {
 	j.seen = new(*j.seen) // The message stays as it came.
 	if current.Size != j.seen.Size && j.seen.Size != capacity.Unknown {
 		// The metrics measured the old size. Only what does not rest on them can go on, and it cannot shrink.

@@ -5,7 +5,6 @@ package scaler
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/samber/lo"
@@ -34,18 +33,18 @@ func (p *Planner) Plan(ctx context.Context, messages ...*message.Message) []*Job
 	})
 	timely := lo.Filter(jobs, func(j *Job, _ int) bool { return j.Err == nil })
 	state.Load(ctx, p.States, lo.Map(timely, func(j *Job, _ int) *state.Record { return &j.record })...)
-	var lookups sync.WaitGroup
+	var running []*Job
 	for _, j := range timely {
-		switch {
+		switch j.LastPolled = j.record.State.Pacing.Seen.At; {
 		case j.record.Err != nil:
 			j.failOnState(j.record.Err)
 		case j.record.State.OperationID == "":
 			j.decide(p.Now())
 		default:
-			lookups.Go(func() { p.lookUp(ctx, j) })
+			running = append(running, j)
 		}
 	}
-	lookups.Wait()
+	gcp.Each(running, ConcurrentJobs, func(j *Job) { p.lookUp(ctx, j) })
 	return jobs
 }
 

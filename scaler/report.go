@@ -56,8 +56,8 @@ func fieldsOf(summary decide.Summary) (attrs []slog.Attr) {
 	return attrs
 }
 
-// stored takes in a write. Resizes are reported once their end is stored, so that only one Scaler does.
-func (s *Scaler) stored(ctx context.Context, j *Job) {
+// reportWrite takes in a write. Resizes are reported once their end is stored, so that only one Scaler does.
+func (s *Scaler) reportWrite(ctx context.Context, j *Job) {
 	j.State = &j.record.State
 	id, scale := j.Message.ID(), j.Policy.Scale
 	for _, e := range j.step.HoldEvents {

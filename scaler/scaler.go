@@ -1,14 +1,12 @@
 package scaler
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"log/slog"
-	"sync"
 	"time"
-
-	"github.com/samber/lo"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
@@ -19,6 +17,9 @@ import (
 )
 
 const (
+	// ConcurrentJobs bounds the resources whose calls are under way at once.
+	// It covers the resizes that one project's admin quota allows, so that those take one wave.
+	ConcurrentJobs = 200
 	// rounds bounds how often one message is decided again after another writer got in first.
 	rounds = 5
 	// longestStall is how old the second read may be when the resize is asked for. It is far less than
@@ -43,50 +44,39 @@ type Scaler struct {
 	Counters *telemetry.Counters
 }
 
-// Act carries out planned jobs whose state is in one database, and reports them. Their writes share calls,
-// but nothing else is done at once, so a job that needs a check is best given alone.
+// Act carries out planned jobs whose state is in one database, and reports each when it is over. Their writes share calls.
+// Their second reads and resizes are made one after another, so a job that needs those is best given alone.
 func (s *Scaler) Act(ctx context.Context, jobs ...*Job) {
-	for _, j := range jobs {
-		if j.Decision != nil && j.record.Unwritable != nil && !j.Policy.DryRun {
-			j.abandon(j.record.Unwritable)
-		}
-	}
-	s.act(ctx, rounds, lo.Filter(jobs, func(j *Job, _ int) bool { return j.Decision != nil })...)
-	for _, j := range jobs {
-		s.report(ctx, j)
-	}
-}
-
-// act makes the one write that each decision needs, if any.
-func (s *Scaler) act(ctx context.Context, roundsLeft int, jobs ...*Job) {
 	var writing []*Job
 	var changes []*state.Change
 	token := rand.Text()
 	for _, j := range jobs {
-		if j.NeedsCheck() && s.Admit(j) {
-			s.check(ctx, j)
+		if j.NeedsSecondRead() && s.Reserve(j) {
+			s.readAgain(ctx, j)
+		} else if j.record.Unwritable != nil && !j.Policy.DryRun {
+			j.abandon(j.record.Unwritable)
 		}
-		if next, write := j.step.Next(s.Now(), token); write && !j.Policy.DryRun {
-			writing, changes = append(writing, j), append(changes, &state.Change{Record: &j.record, Next: next})
+		if next, write := j.step.Next(s.Now(), token); write && j.Decision != nil && !j.Policy.DryRun {
+			writing, changes = append(writing, j), append(changes, &state.Change{Record: &j.record, Next: next, Confirm: j.Decision.Resizes()})
+		} else {
+			s.report(ctx, j)
 		}
 	}
 	state.Swap(ctx, s.Store, s.Now(), changes...)
 
-	var again sync.WaitGroup
-	defer again.Wait()
+	var again []*Job
 	for i, j := range writing {
-		switch {
-		case !s.follow(ctx, j, token, changes[i].Err):
-		case roundsLeft > 1:
-			again.Go(func() { s.act(ctx, roundsLeft-1, j) })
-		default:
-			j.failOnState(state.ErrConflict)
+		if s.afterWrite(ctx, j, token, changes[i].Err) {
+			again = append(again, j)
+		} else {
+			s.report(ctx, j)
 		}
 	}
+	gcp.Each(again, ConcurrentJobs, func(j *Job) { s.Act(ctx, j) })
 }
 
-// follow takes in how a job's write went, and resizes if that was a claim. It reports whether the job was decided again.
-func (s *Scaler) follow(ctx context.Context, j *Job, token string, err error) (again bool) {
+// afterWrite takes in how a job's write went, and resizes if that was a claim. It reports whether the job was decided again.
+func (s *Scaler) afterWrite(ctx context.Context, j *Job, token string, err error) (again bool) {
 	// If the reply was lost, the record may yet turn out to hold this claim.
 	if err != nil && j.record.State.Pacing.Claim.Token != token {
 		if errors.Is(err, state.ErrConflict) {
@@ -94,10 +84,10 @@ func (s *Scaler) follow(ctx context.Context, j *Job, token string, err error) (a
 		}
 		return s.restart(j, err)
 	}
-	s.stored(ctx, j)
+	s.reportWrite(ctx, j)
 	switch {
 	case !j.Decision.Resizes():
-	case s.Now().Sub(j.checkedAt) > longestStall:
+	case s.Now().Sub(j.readAgainAt) > longestStall:
 		return s.restart(j, s.updateClaim(ctx, j, token, (*decide.State).Withdraw))
 	default:
 		// With the claim written, a stop must not cut the resize off from its record.
@@ -106,8 +96,11 @@ func (s *Scaler) follow(ctx context.Context, j *Job, token string, err error) (a
 	return false
 }
 
-// restart decides again from the record as it is now, unless err or the message's age ends the job.
+// restart decides again from the record as it is now, unless err, too many restarts or the message's age ends the job.
 func (s *Scaler) restart(j *Job, err error) bool {
+	if j.restarts++; j.restarts == rounds {
+		err = cmp.Or(err, state.ErrConflict)
+	}
 	if err != nil {
 		j.failOnState(err)
 		return false
@@ -116,29 +109,29 @@ func (s *Scaler) restart(j *Job, err error) bool {
 		j.abandon(err)
 		return false
 	}
-	j.checkedAt = time.Time{} // Whoever wrote meanwhile may have resized.
+	j.readAgainAt = time.Time{} // Whoever wrote meanwhile may have resized.
 	j.decide(s.Now())
 	return true
 }
 
-// Admit reserves the admin quota for a job that needs a check, and reports whether there was any.
+// Reserve sets aside the admin quota for a job that needs a second read, and reports whether there was any.
 // Act does so itself, so this is for a caller who has several jobs, and wants some to go first.
-func (s *Scaler) Admit(j *Job) bool {
+func (s *Scaler) Reserve(j *Job) bool {
 	id, d := j.record.ID, j.Decision
-	if j.admitted = j.admitted || s.Resizers[id.Service].Admit(id.Project, d.Wanted >= d.Current) == nil; !j.admitted {
+	if j.reserved = j.reserved || s.Resizers[id.Service].Reserve(id.Project, d.Wanted >= d.Current) == nil; !j.reserved {
 		j.withheld = decide.AdminQuota
 		j.decide(s.Now())
 	}
-	return j.admitted
+	return j.reserved
 }
 
-// check reads the size again, since anyone may have changed it after the Poller looked.
-func (s *Scaler) check(ctx context.Context, j *Job) {
-	j.admitted, j.checkedAt = false, s.Now()
+// readAgain reads the size again, since anyone may have changed it after the Poller looked.
+func (s *Scaler) readAgain(ctx context.Context, j *Job) {
+	j.reserved, j.readAgainAt = false, s.Now()
 	switch current, err := s.Resizers[j.record.ID.Service].Status(ctx, j.record.ID); {
 	case err == nil:
 		current.At = s.Now()
-		j.adopt(current)
+		j.takeSecondRead(current)
 	case gcp.KindOf(err) == gcp.Exhausted:
 		j.withheld = decide.AdminQuota
 	default:

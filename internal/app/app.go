@@ -69,15 +69,15 @@ type App struct {
 // New returns an App.
 func New(o Options) *App {
 	metrics, publisher := monitoring.NewReader(o.Endpoints), topic.NewPublisher(o.Endpoints)
-	inFirestore, inSpanner := firestorestate.New(o.Endpoints), spannerstate.New(o.Endpoints)
+	remote := state.NewRemote(firestorestate.Driver(o.Endpoints), spannerstate.Driver(o.Endpoints))
 	a := &App{
 		Config:    config.Reader{},
-		Store:     cmp.Or[state.Store](o.Store, state.Router{Firestore: inFirestore, Spanner: inSpanner, Now: o.Now}),
+		Store:     cmp.Or[state.Store](o.Store, state.ClockChecked{Store: remote, Now: o.Now}),
 		Publisher: publisher,
 		Job:       o.Job,
 		Log:       o.Log,
 		Now:       o.Now,
-		clients:   []io.Closer{metrics, publisher, inFirestore, inSpanner},
+		clients:   []io.Closer{metrics, publisher, remote},
 	}
 	if o.Counters != nil {
 		a.Counters = telemetry.NewCounters(*o.Counters, o.Endpoints, o.Log, o.Now)

@@ -16,7 +16,7 @@ import (
 func (a *App) Poll(ctx context.Context, job telemetry.Job, c config.Config, sink poller.Sink) []poller.Failure {
 	problems := c.Errors()
 	for _, p := range problems {
-		a.Log.LogAttrs(ctx, slog.LevelError, "Refused: "+p.Error(), telemetry.Subject(p.Resource)...)
+		a.Log.LogAttrs(ctx, slog.LevelError, "Refused: "+p.Error(), telemetry.Subject(p.Written)...)
 	}
 	report := a.Poller.Poll(ctx, c.Entries, poller.ToScale, sink)
 	a.Counters.PollerRequest(job, report.Polled, len(problems) == 0 && len(report.Failures) == 0)

@@ -87,16 +87,12 @@ func (c *cli) eachResource(ctx context.Context, a *app.App, flags *backtestFlags
 		cases, failures := backtest.Match(entries, traces, !flags.trace.multiRegion)
 		return failures, backtest.EachResource(ctx, cases, do)
 	}
-	fetcher := c.fetcher(a, flags.days)
-	if begin := fetcher.Begin; flags.save != "" {
-		fetcher.Begin = func(w backtest.Workload) (func(int), error) {
-			if most := trace.MaxMinutes / (flags.days * 24 * 60); w.Resources > most {
-				return nil, fmt.Errorf("the file of --save holds %d resources for so many days, and these are %d; leave it out, or give fewer --days", most, w.Resources)
-			}
-			return begin(w)
-		}
+	history := survey(ctx, a, flags.days, entries)
+	if most := trace.MaxMinutes / (flags.days * 24 * 60); flags.save != "" && history.Resources > most {
+		return nil, fmt.Errorf("the file of --save holds %d resources for so many days, and these are %d; leave it out, or give fewer --days", most, history.Resources)
 	}
-	return fetcher.Each(ctx, entries, do)
+	c.announce(history, flags.days)
+	return history.Each(ctx, do)
 }
 
 // backtestResults gathers what is kept of each resource.

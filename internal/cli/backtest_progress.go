@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -10,30 +11,32 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/app"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/backtest"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/billing"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
 )
 
-// fetcher reads the last days. It first says what that will cost, and then shows its progress.
-func (c *cli) fetcher(a *app.App, days int) *backtest.Fetcher {
+// survey finds what there is to read of the entries' last days.
+func survey(ctx context.Context, a *app.App, days int, entries []config.Entry) *backtest.Survey {
 	end := a.Now().UTC().Truncate(time.Minute)
-	return &backtest.Fetcher{
-		Targets: a.Poller.Targets, Metrics: a.Poller.Metrics, Start: end.AddDate(0, 0, -days), End: end,
-		Begin: func(w backtest.Workload) (func(int), error) {
-			if w.Steps == 0 {
-				return func(int) {}, nil
-			}
-			price := "under $0.01"
-			if cost := float64(w.Series) * billing.SeriesRead; cost >= 0.01 {
-				price = fmt.Sprintf("about $%.2f", cost)
-			}
-			fmt.Fprintf(c.stderr, "Reading %s of %s: some %s time series, which cost %s beyond Cloud Monitoring's free million a month.\n",
-				report.Count(days, "day", "days"), report.Count(w.Resources, "resource", "resources"), humanize.Comma(int64(w.Series)), price)
-			return c.progress(w.Steps), nil
-		},
+	fetcher := backtest.Fetcher{Targets: a.Poller.Targets, Metrics: a.Poller.Metrics, Start: end.AddDate(0, 0, -days), End: end}
+	return fetcher.Survey(ctx, entries)
+}
+
+// announce says what reading the history will cost, and has its progress shown.
+func (c *cli) announce(s *backtest.Survey, days int) {
+	if s.Steps == 0 {
+		return
 	}
+	price := "under $0.01"
+	if cost := float64(s.Series) * billing.SeriesRead; cost >= 0.01 {
+		price = fmt.Sprintf("about $%.2f", cost)
+	}
+	fmt.Fprintf(c.stderr, "Reading %s of %s: some %s time series, which cost %s beyond Cloud Monitoring's free million a month.\n",
+		report.Count(days, "day", "days"), report.Count(s.Resources, "resource", "resources"), humanize.Comma(int64(s.Series)), price)
+	s.Progress = c.progress(s.Steps)
 }
 
 // progress draws a bar on standard error. Away from a terminal it is redrawn seldom, so as not to fill a log.

@@ -52,7 +52,7 @@ It needs roles/monitoring.viewer, roles/spanner.viewer and roles/bigtable.viewer
 		if flags.trace.path != "" {
 			found, err = flags.studyTrace(ctx, study)
 		} else {
-			found, err = study.Live(ctx, inventory, c.fetcher(a, flags.days), flags.projects)
+			found, err = c.studyLive(ctx, a, study, inventory, flags.days, flags.projects)
 		}
 		if err != nil {
 			return err
@@ -128,4 +128,12 @@ func (c *cli) writePayload(files reportFiles, study recommend.Study, fleet []*re
 		fmt.Fprintln(c.stderr, "No change is recommended, so each is a dry run.")
 	}
 	return nil
+}
+
+// studyLive judges the last days of what the projects hold.
+func (c *cli) studyLive(ctx context.Context, a *app.App, study recommend.Study, inventory *recommend.Inventory, days int, projects []string) (recommend.Findings, error) {
+	entries, found := study.Find(ctx, inventory, projects)
+	history := survey(ctx, a, days, entries)
+	c.announce(history, days)
+	return study.Live(ctx, inventory, history, found)
 }

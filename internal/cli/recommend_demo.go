@@ -46,7 +46,7 @@ func (c *cli) demoRecommend(ctx context.Context, flags *fleetFlags, as format) e
 
 	fmt.Fprintln(c.stderr, "This fleet is simulated. Nothing leaves this process, and nothing is charged.")
 	study := recommend.Study{Advisor: recommend.Advisor{Model: backtest.DefaultModel, Config: a.Config, MaxHot: recommend.DefaultMaxHot}}
-	found, err := study.Live(ctx, inventory, c.fetcher(a, demo.FleetDays), demo.FleetProjects)
+	found, err := c.studyLive(ctx, a, study, inventory, demo.FleetDays, demo.FleetProjects)
 	if err != nil {
 		return err
 	}

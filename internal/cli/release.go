@@ -66,17 +66,15 @@ Before it ends different holds on different instances, it lists them and asks.
 		}
 
 		order.Author = c.author(ctx, chosen)
-		order.Confirm = func(lines []string) error {
-			if *yes {
-				return nil
+		release := fleet.PlanRelease(ctx, a, chosen, order)
+		if lines := release.ToConfirm(); lines != nil && !*yes {
+			if err := c.confirm(command, "Release these?", lines); err != nil {
+				return err
 			}
-			return c.confirm(command, "Release these?", lines)
 		}
-		changes, err := fleet.Release(ctx, a, chosen, order)
+		changes := release.Do(ctx, a)
 		if unmatched != nil && changes.NoSuchHold {
 			return fmt.Errorf("no hold has that name, and %w", unmatched)
-		} else if err != nil {
-			return err
 		}
 		return c.reportChanges(ctx, chosen, changes, describeRelease)
 	})

@@ -138,7 +138,7 @@ func (f *sourceFlags) readJob(ctx context.Context, a *app.App) (config.Config, e
 	payloads, err := f.payloads(ctx, a)
 	c := fleet.ToRun(payloads)
 	for _, p := range c.Skipped {
-		a.Log.LogAttrs(ctx, slog.LevelWarn, "Skipped: "+p.Error(), telemetry.Subject(p.Resource)...)
+		a.Log.LogAttrs(ctx, slog.LevelWarn, "Skipped: "+p.Error(), telemetry.Subject(p.Written)...)
 	}
 	return c, err
 }

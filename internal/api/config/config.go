@@ -19,8 +19,8 @@ func (c *Config) Errors() []Problem {
 	return slices.DeleteFunc(slices.Clone(c.Problems), func(p Problem) bool { return p.Warning })
 }
 
-// Admit refuses the entries in which check finds a fault.
-func (c *Config) Admit(check func(*Entry) []Fault) {
+// RefuseFaulty refuses the entries in which check finds a fault.
+func (c *Config) RefuseFaulty(check func(*Entry) []Fault) {
 	c.Entries = slices.DeleteFunc(c.Entries, func(e Entry) bool {
 		faults := check(&e)
 		for _, f := range faults {

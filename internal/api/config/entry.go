@@ -86,7 +86,7 @@ type Settings struct {
 	StateDatabase  StateDatabase `json:"stateDatabase,omitzero"`
 	Schedules      []Schedule    `json:"schedules,omitempty"`
 
-	// The rest are no keys of a payload. With UnitsWritten, the user stated the units, so that no large size is a slip.
+	// The rest are no keys of a payload: the service's rules, and whether the user left out maxSize, and wrote units.
 	Product                        *Product `json:"-"`
 	MaxSizeDefaulted, UnitsWritten bool     `json:"-"`
 }

@@ -42,8 +42,10 @@ type Role struct {
 	Strict bool
 	// OptIn metrics are used only by entries that name them.
 	OptIn bool
-	// Family is part of the filter. Total CPU is an upper bound of the metric only while a user's filter contains it too.
-	Family string
+	// Count says that its values are sizes, and no shares of one.
+	Count bool
+	// CPUType is the part of the filter that makes it a share of total CPU. Only while a user's filter keeps that can total CPU stand in.
+	CPUType string
 }
 
 // RoleOf returns the role that a metric's name and scope give it.

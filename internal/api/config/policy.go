@@ -64,7 +64,7 @@ func (e *Entry) Spec(facts Facts, now time.Time) (observe.Spec, error) {
 			return spec, e.Problem(Refuse("metrics", fmt.Sprintf("%q has no threshold for this instance's topology", m.Name), "add "+key))
 		}
 		if t.Kind == decide.Primary {
-			spec.TotalBounds = strings.Contains(m.Filter, m.Family)
+			spec.TotalIsUpperBound = strings.Contains(m.Filter, m.CPUType)
 		}
 		spec.Targets[i] = t
 	}

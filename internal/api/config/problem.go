@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
@@ -34,8 +36,8 @@ type Problem struct {
 	Fix      string `json:"fix"`
 	// Warning says that the entry still runs.
 	Warning bool `json:"warning"`
-	// Resource is what the entry is for, as far as that is certain. It is zero if that could be any resource.
-	Resource resource.ID `json:"-"`
+	// Written is what the entry names, valid or not. Resource is the part of that which is certain; zero if it could be for any resource.
+	Written, Resource resource.ID `json:"-"`
 }
 
 // Error returns the problem on one line, in the form that editors link to.
@@ -73,7 +75,7 @@ func plain(text string) string {
 
 // Problem places a fault that only a later step can see in this entry.
 func (e *Entry) Problem(f Fault) Problem {
-	p := f.at(e.Place, e.ID().String())
+	p := f.at(e.Place, e.ID())
 	p.Resource = e.ID()
 	return p
 }
@@ -136,7 +138,7 @@ func Within(list string, index int, faults ...Fault) []Fault {
 	return faults
 }
 
-func (f Fault) at(place Place, instance string) Problem {
+func (f Fault) at(place Place, written resource.ID) Problem {
 	var key strings.Builder
 	for i, step := range f.Path {
 		if _, err := strconv.Atoi(step); err == nil && i > 0 {
@@ -147,5 +149,6 @@ func (f Fault) at(place Place, instance string) Problem {
 			key.WriteString(step)
 		}
 	}
-	return Problem{Place: place, Instance: instance, Key: key.String(), Cause: f.Cause, Fix: f.Fix}
+	instance := strings.Join(lo.Compact([]string{written.Project, written.Instance, written.Cluster}), "/")
+	return Problem{Place: place, Instance: instance, Written: written, Key: key.String(), Cause: f.Cause, Fix: f.Fix}
 }

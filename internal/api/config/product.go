@@ -57,6 +57,8 @@ type Facts interface {
 	Traits(s *Settings, now time.Time) Traits
 	// Check returns the reasons why an entry does not suit the resource.
 	Check(*Entry) []Fault
+	// NeedsInspection reports whether a fact that costs a call of its own could change the decision on the readings.
+	NeedsInspection(*observe.Spec, *observe.Readings) bool
 }
 
 // Traits are a resource's facts, in terms that are the same for every service.

@@ -7,12 +7,11 @@ import (
 	"maps"
 	"runtime"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/samber/lo"
+	"github.com/samber/lo/parallel"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
@@ -54,30 +53,20 @@ func (r Reader) ReadJSON(name string, data []byte) Config {
 		problem.File = name
 		return Config{Problems: []Problem{*problem}}
 	}
-	placed := make([]Placed, len(elements))
-	for i, e := range elements {
-		placed[i] = Placed{e, Place{File: name, Entry: i + 1}}
-	}
-	c := r.ReadElements(placed)
+	c := r.ReadElements(lo.Map(elements, func(e Element, i int) Placed { return Placed{e, Place{File: name, Entry: i + 1}} }))
 	c.MarkRefusals()
 	return c
 }
 
 // ReadElements checks each element, and keeps their order. That is a good part of a fleet's poll, so every processor takes a share.
 func (r Reader) ReadElements(elements []Placed) Config {
-	shares := make([]Config, min(runtime.GOMAXPROCS(0), len(elements)))
-	var reading sync.WaitGroup
-	for n := range shares {
-		own := elements[n*len(elements)/len(shares) : (n+1)*len(elements)/len(shares)]
-		shares[n].Entries = make([]Entry, 0, len(own))
-		reading.Go(func() {
-			alike := map[string]Entry{}
-			for _, e := range own {
-				r.add(&shares[n], e.Element, e.Place, alike)
-			}
-		})
-	}
-	reading.Wait()
+	shares := parallel.Map(lo.Chunk(elements, len(elements)/runtime.GOMAXPROCS(0)+1), func(own []Placed, _ int) Config {
+		share, templates := Config{Entries: make([]Entry, 0, len(own))}, map[string]Entry{}
+		for _, e := range own {
+			r.add(&share, e.Element, e.Place, templates)
+		}
+		return share
+	})
 	c := Config{Entries: make([]Entry, 0, len(elements))}
 	for _, share := range shares {
 		c.Entries, c.Problems = append(c.Entries, share.Entries...), append(c.Problems, share.Problems...)
@@ -86,11 +75,11 @@ func (r Reader) ReadElements(elements []Placed) Config {
 }
 
 // add appends an element to the config's entries, or if it is refused, its problems.
-func (r Reader) add(c *Config, e Element, place Place, alike map[string]Entry) {
+func (r Reader) add(c *Config, e Element, place Place, templates map[string]Entry) {
 	var entry Entry
 	value, faults := e.Value()
 	if faults == nil {
-		entry, faults = r.entry(tidy(value, entrySchema()), alike)
+		entry, faults = r.entry(tidy(value, entrySchema()), templates)
 	}
 	if faults == nil {
 		place.Line = e.Line(nil)
@@ -102,35 +91,36 @@ func (r Reader) add(c *Config, e Element, place Place, alike map[string]Entry) {
 	// Finding a fault's line takes a pass over the entry. The shallowest errors are kept, since a limit is among them.
 	slices.SortFunc(faults, func(a, b Fault) int { return cmp.Or(len(a.Path)-len(b.Path), slices.Compare(a.Path, b.Path)) })
 	members, _ := value.(map[string]any)
+	written := resource.ID{Project: text(members, "projectId"), Instance: text(members, "instanceId"), Cluster: text(members, "clusterId")}
 	first, subject := len(c.Problems), r.certainResource(members, faults)
 	if place.Entry > detailedEntries {
 		faults = faults[:1]
 	}
 	for _, f := range faults[:min(len(faults), mostFaults)] {
 		place.Line = e.Line(f.Path)
-		problem := f.at(place, label(members))
+		problem := f.at(place, written)
 		problem.Resource = subject
 		c.Problems = append(c.Problems, problem)
 	}
 	slices.SortStableFunc(c.Problems[first:], func(a, b Problem) int { return cmp.Or(a.Line-b.Line, cmp.Compare(a.Key, b.Key)) })
 }
 
-// mostAlike bounds the entries that are kept to be copied.
-const mostAlike = 256
+// mostTemplates bounds the entries that are kept to be copied.
+const mostTemplates = 256
 
 // entry checks and completes one entry. Most of a fleet's differ only in their instance,
-// so those are copied from alike, and share their slices.
-func (r Reader) entry(value any, alike map[string]Entry) (entry Entry, faults []Fault) {
+// so those are copied from a template, and share their slices.
+func (r Reader) entry(value any, templates map[string]Entry) (entry Entry, faults []Fault) {
 	instance, rest := splitInstance(value)
-	if twin, ok := alike[rest]; ok {
-		twin.InstanceID = instance
-		return twin, nil
+	if template, ok := templates[rest]; ok {
+		template.InstanceID = instance
+		return template, nil
 	}
 	if entry, faults = r.decode(value); faults == nil {
 		entry.Metrics, faults = resolveMetrics(entry.Metrics, entry.Product.Builtins(&entry.Settings))
 	}
-	if faults == nil && rest != "" && len(alike) < mostAlike {
-		alike[rest] = entry
+	if faults == nil && rest != "" && len(templates) < mostTemplates {
+		templates[rest] = entry
 	}
 	return entry, faults
 }
@@ -159,7 +149,7 @@ func (r Reader) Settings(message jsontext.Value) (Settings, error) {
 	entry, faults := r.decode(tidy(members, entrySchema()))
 	// The names are kept whatever the faults, so that those can be logged against their instance.
 	entry.ProjectID, entry.InstanceID = text(members, "projectId"), text(members, "instanceId")
-	return entry.Settings, errors.Join(lo.Map(faults, func(f Fault, _ int) error { return f.at(Place{}, "") })...)
+	return entry.Settings, errors.Join(lo.Map(faults, func(f Fault, _ int) error { return f.at(Place{}, resource.ID{}) })...)
 }
 
 // decode checks a value, and reads it over its product's defaults.
@@ -184,27 +174,22 @@ func text(members map[string]any, key string) string {
 	return value
 }
 
-// label names an entry from whatever it has, since it may not be valid.
-func label(members map[string]any) string {
-	return strings.Join(lo.Compact([]string{text(members, "projectId"), text(members, "instanceId"), text(members, "clusterId")}), "/")
-}
-
 // certainResource returns what a faulty entry is for, leaving out each part that its faults put in doubt.
 func (r Reader) certainResource(members map[string]any, faults []Fault) resource.ID {
-	doubted := map[string]bool{}
+	faulty := map[string]bool{}
 	for _, f := range faults {
 		if len(f.Path) == 0 {
 			return resource.ID{} // The entry as a whole could not be read.
 		}
 		if key := f.Path[0]; child(entrySchema(), key) != nil {
-			doubted[key] = true
+			faulty[key] = true
 		} else if meant, ok := meantKey(key, entrySchema()); ok {
-			doubted[meant] = true
+			faulty[meant] = true
 		}
 	}
 	certain := func(key string) string {
 		// A fault that was found early kept the schema from being checked.
-		if name := text(members, key); !doubted[key] && child(entrySchema(), key).Validate(name) == nil {
+		if name := text(members, key); !faulty[key] && child(entrySchema(), key).Validate(name) == nil {
 			return name
 		}
 		return ""

@@ -61,7 +61,7 @@ func TestMetricsMergeByName(t *testing.T) {
 		Name: "storage", Filter: `metric.type="spanner.googleapis.com/instance/storage/utilization"`,
 		Reducer: "REDUCE_SUM", Aligner: "ALIGN_MAX", Period: 120,
 		RegionalThreshold: 50, MultiRegionalThreshold: 75, RegionalMargin: new(0.0), MultiRegionalMargin: new(5.0),
-		Role: config.Role{Kind: decide.Utilization, Builtin: true, Family: "/cpu/utilization"},
+		Role: config.Role{Kind: decide.Utilization, Builtin: true, CPUType: "/cpu/utilization"},
 	}, metrics[2])
 	assert.Equal(t, "ALIGN_MEAN", metrics[3].Aligner)
 }

@@ -33,6 +33,7 @@ func TestInvalidMessages(t *testing.T) {
 		names + `"currentSize":"3"}`:           "/currentSize",
 		names + `"currentSize":3,"maxSize":0}`: "maxSize: 0 is too small",
 		names + `"currentSize":3,"currentNumDatabases":-1}`:                "/currentNumDatabases",
+		names + `"currentSize":3,"gaps":[{"code":"MANAGED_LIMIT"}]}`:       "a gap's code",
 		names + `"currentSize":3,"obstacle":"SCALE_IN"}`:                   `obstacle "SCALE_IN"`,
 		names + `"currentSize":3,"metrics":[{"name":"m","value":5}]}`:      `metric "m" needs`,
 		names + `"currentSize":3}` + strings.Repeat(" ", message.MaxBytes): "1 MiB",

@@ -158,6 +158,8 @@ func (w *observed) check() error {
 		return errors.New("currentSize is missing or out of range; send the Poller's message, not a payload's entry")
 	case !slices.Contains(conditions, w.Condition):
 		return fmt.Errorf("obstacle %q is not one that the Poller sends", w.Condition)
+	case slices.ContainsFunc(w.Gaps, func(gap decide.Factor) bool { return gap.Code != decide.NoData && gap.Code != decide.EntryRefused }):
+		return errors.New("a gap's code is not one that the Poller sends")
 	case w.Managed != nil && (w.Managed.Min < 1 || w.Managed.Max < w.Managed.Min || w.Managed.Max > largest):
 		return errors.New("the managed limits are out of range")
 	}

@@ -82,7 +82,7 @@ func (h *Handlers) Poll(ctx context.Context, e event.Event) error {
 	}
 
 	c := h.App.Config.ReadJSON("payload.json", d.Data)
-	c.Admit(func(e *config.Entry) []config.Fault {
+	c.RefuseFaulty(func(e *config.Entry) []config.Fault {
 		if e.ScalerTopic == "" {
 			return []config.Fault{config.Refuse("scalerPubSubTopic", "the Poller function needs it", `add it, as "projects/PROJECT/topics/TOPIC"`)}
 		}

@@ -10,11 +10,12 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/samber/lo"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/backtest/trace"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/billing"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
@@ -144,39 +145,21 @@ func (m Model) Replay(ctx context.Context, cases []Case) ([]*Run, []Failure, err
 
 // EachResource calls do with the cases of each resource, for several resources at once.
 func EachResource(ctx context.Context, cases []Case, do func([]Case)) error {
-	groups := byResource(cases)
+	groups := lo.PartitionBy(cases, func(c Case) resource.ID { return c.Resource() })
 	return inParallel(ctx, len(groups), runtime.GOMAXPROCS(0), func(i int) { do(groups[i]) })
 }
 
 // inParallel calls do with each number below count, and starts no more once the context has ended.
 func inParallel(ctx context.Context, count, atOnce int, do func(int)) error {
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for i := range count {
-		group.Go(func() error {
-			if ctx.Err() == nil {
-				do(i)
-			}
-			return ctx.Err()
-		})
-	}
-	return group.Wait()
+	gcp.Each(lo.Range(count), atOnce, func(i int) {
+		if ctx.Err() == nil {
+			do(i)
+		}
+	})
+	return ctx.Err()
 }
 
 // Resource returns the name of what the case resizes.
 func (c *Case) Resource() resource.ID {
 	return c.Entry.ID()
-}
-
-func byResource(cases []Case) (groups [][]Case) {
-	index := map[resource.ID]int{}
-	for _, c := range cases {
-		i, seen := index[c.Resource()]
-		if !seen {
-			i, groups = len(groups), append(groups, nil)
-			index[c.Resource()] = i
-		}
-		groups[i] = append(groups[i], c)
-	}
-	return groups
 }

@@ -31,8 +31,6 @@ type Fetcher struct {
 	Metrics *monitoring.Reader
 	// Start and End are whole minutes.
 	Start, End time.Time
-	// Begin is told what there is to read, and may refuse it. It returns what to call, from any goroutine, as steps are done.
-	Begin func(Workload) (done func(steps int), err error)
 }
 
 // Workload is what a Fetcher is about to read.
@@ -42,18 +40,31 @@ type Workload struct {
 	Series int
 }
 
+// Survey is the resources that some entries cover, before their history is read.
+type Survey struct {
+	*Fetcher
+	Workload
+
+	// Progress is called, from any goroutine, as steps are done.
+	Progress func(steps int)
+
+	instances []*instance
+	unfound   []Failure
+}
+
+// Survey finds what the entries cover, and how much there is to read.
+func (f *Fetcher) Survey(ctx context.Context, entries []config.Entry) *Survey {
+	instances, unfound := f.find(ctx, entries)
+	return &Survey{Fetcher: f, Workload: f.workload(instances), Progress: func(int) {}, instances: instances, unfound: unfound}
+}
+
 // Each calls do with the cases of each resource that an entry covers, for several resources at once. Those cases share a trace.
 // Only a few instances' history is held at a time, so a fleet of any size fits in memory.
-func (f *Fetcher) Each(ctx context.Context, entries []config.Entry, do func([]Case)) ([]Failure, error) {
-	instances, unfound := f.survey(ctx, entries)
-	done, err := f.Begin(f.workload(instances))
-	if err != nil {
-		return nil, err
-	}
-	failures := make([][]Failure, len(instances))
-	err = inParallel(ctx, len(instances), concurrentInstances, func(i int) {
-		in := instances[i]
-		traces, err := f.history(ctx, in, done)
+func (s *Survey) Each(ctx context.Context, do func([]Case)) ([]Failure, error) {
+	failures := make([][]Failure, len(s.instances))
+	err := inParallel(ctx, len(s.instances), concurrentInstances, func(i int) {
+		in := s.instances[i]
+		traces, err := s.history(ctx, in, s.Progress)
 		for j, r := range in.covered {
 			var cases []Case
 			failure := err
@@ -69,12 +80,12 @@ func (f *Fetcher) Each(ctx context.Context, entries []config.Entry, do func([]Ca
 				do(cases)
 			}
 		}
-		done(1)
+		s.Progress(1)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reading the history: %w", err)
 	}
-	return append(unfound, slices.Concat(failures...)...), nil
+	return slices.Concat(s.unfound, slices.Concat(failures...)), nil
 }
 
 func (f *Fetcher) workload(instances []*instance) (w Workload) {
@@ -117,17 +128,15 @@ func (in *instance) cases(ctx context.Context, r *covered, t *trace.Trace) (case
 
 // inspect looks up the facts that cost a call. A large fleet can spend the admin quota, and unlike a poll this can wait for more.
 func (in *instance) inspect(ctx context.Context, r *covered, t *trace.Trace) (config.Facts, error) {
-	floorMayBind := func(facts config.Facts) (assumed, may bool) {
-		limits := facts.Traits(&r.entries[0].Settings, t.Start).Constraints
-		low := func(demand float64) bool { return demand <= float64(limits.Floor) }
-		return limits.FloorAssumed, t.Demand.Peak() == 0 || slices.ContainsFunc(t.Demand, low)
+	uncountedFloor := func(facts config.Facts) float64 {
+		return float64(facts.Traits(&r.entries[0].Settings, t.Start).Constraints.UncountedFloor)
 	}
-	if assumed, may := floorMayBind(r.Facts); assumed && !may {
-		return r.Facts, nil
+	if floor := uncountedFloor(r.Facts); floor > 0 && t.Demand.Peak() > 0 && !slices.ContainsFunc(t.Demand, func(demand float64) bool { return demand <= floor }) {
+		return r.Facts, nil // The load never lets it shrink so far.
 	}
 	for waited := time.Duration(0); ; waited += quotaPause {
-		facts, err := in.observer.Inspect(ctx, r.Resource, nil, nil)
-		if assumed, _ := floorMayBind(facts); err != nil || !assumed {
+		facts, err := in.observer.Inspect(ctx, r.Resource, true)
+		if err != nil || uncountedFloor(facts) == 0 {
 			return facts, err
 		}
 		if waited >= quotaWait {

@@ -81,14 +81,14 @@ func (s span) fill(ctx context.Context) error {
 	return s.standIn(ctx)
 }
 
-// standIn fills the minutes without the Primary metric from total CPU, as a poll does. An idle instance may report only that.
+// standIn takes a minute's demand from total CPU where an idle instance reported only that, and a poll would let it stand in.
 func (s span) standIn(ctx context.Context) error {
 	total := s.in.settings.Product.TotalCPU
 	if total == nil || !slices.ContainsFunc(s.traces, s.lacksDemand) {
 		return nil
 	}
 	first := s.in.covered[0]
-	if spec, _ := first.entries[0].Spec(first.Facts, s.End); !spec.TotalBounds {
+	if spec, _ := first.entries[0].Spec(first.Facts, s.End); !spec.TotalIsUpperBound {
 		return nil
 	}
 	err := s.read(ctx, monitoring.NewQuery(s.in.settings, total), func(t *trace.Trace, minute int, percent float64) {

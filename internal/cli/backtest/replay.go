@@ -94,7 +94,7 @@ func (m Model) prepare(c Case) (*replay, error) {
 	}
 	r.spec.Regions, r.spec.RegionCount, r.spec.Empty = nil, 0, false // A trace is already that of the busiest region.
 	if c.Trace.Facts == nil {
-		r.spec.Policy.Constraints.Floor = 0 // Nothing is known of its databases.
+		r.spec.Policy.Constraints.UncountedFloor = 0 // Nothing is known of its databases.
 	}
 	var probes []monitoring.Probe
 	r.readings, probes = monitoring.NewReadings(&entry)

@@ -124,8 +124,12 @@ func TestCostAndFixedSize(t *testing.T) {
 }
 
 func TestTheFixedSizeKeepsToTheEntrysBand(t *testing.T) {
-	r := newWorld(t).replay(orders, step(9000, 0, 9000), 60, "--multi-region")
+	w := newWorld(t)
+	r := w.replay(orders, step(9000, 0, 9000), 60, "--multi-region")
 	assert.Equal(t, 18000.0, r.Fixed.Size)
+
+	r = w.replay(events, step(12.3, 0, 12.3), 60)
+	assert.Equal(t, 21.0, r.Fixed.Size, "Bigtable's band ends at its target")
 }
 
 func TestAMetricsColumnMayBeInAnyCase(t *testing.T) {

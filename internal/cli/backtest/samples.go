@@ -47,7 +47,7 @@ func serve(source *observe.Source, arrived []decide.Point, now time.Time, span t
 // observe gives the Poller's own step the samples that have arrived.
 func (r *replay) observe(minute int, now time.Time) decide.Observation {
 	r.readings.Status = decide.Status{At: now, Size: r.shown}
-	if r.spec.DatesResizes {
+	if r.spec.ResizeSetsUpdatedAt {
 		r.readings.Status.UpdatedAt = r.resizedAt
 	}
 	for i := range r.feeds {
@@ -66,11 +66,10 @@ func (r *replay) observe(minute int, now time.Time) decide.Observation {
 			r.readings.Metrics[i].Depth = observe.Recent
 		}
 	}
-	seen := r.spec.Observe(r.readings)
 	for i := range r.feeds {
 		if f := &r.feeds[i]; f.kind == decide.Primary && r.forecasts != nil {
-			seen.Forecast = r.forecasts.at(minute, f.arrived, r.sizes)
+			r.readings.Forecast = r.forecasts.at(minute, f.arrived, r.sizes)
 		}
 	}
-	return seen
+	return r.spec.Observe(r.readings)
 }

@@ -3,7 +3,6 @@ package backtest
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/samber/lo"
@@ -38,29 +37,32 @@ type covered struct {
 	entries []*config.Entry
 }
 
-// survey finds what the entries cover.
-func (f *Fetcher) survey(ctx context.Context, entries []config.Entry) (instances []*instance, failures []Failure) {
-	lookups, known := f.lookups(ctx, entries), map[resource.ID]*instance{}
-	for i := range entries {
-		e := &entries[i]
-		id := e.ID().WithCluster("")
-		resources, err := lookups[e.Project()](id)
-		resources = slices.DeleteFunc(slices.Clone(resources), func(r target.Resource) bool { return !e.ID().Covers(r.ID) })
-		if len(resources) == 0 && err == nil {
-			err = e.NoSuchCluster()
-		}
-		if len(resources) > 0 {
-			if known[id] == nil {
-				known[id] = &instance{id: id, observer: f.Targets[id.Service], settings: &e.Settings, reads: map[string]read{}}
-				instances = append(instances, known[id])
+// find looks up what the entries cover.
+func (f *Fetcher) find(ctx context.Context, entries []config.Entry) (instances []*instance, failures []Failure) {
+	lookups := f.lookups(ctx, entries)
+	for _, together := range lo.PartitionBy(lo.ToSlicePtr(entries), func(e *config.Entry) resource.ID { return e.ID().WithCluster("") }) {
+		first := together[0]
+		in := &instance{id: first.ID().WithCluster(""), observer: f.Targets[first.ServiceName()], settings: &first.Settings, reads: map[string]read{}}
+		resources, lookupErr := lookups[first.Project()](in.id)
+		var refused []*config.Entry
+		for _, e := range together {
+			none, err := target.Missed(e, resources, lookupErr)
+			if !none {
+				if refusal := in.addReads(e); refusal != nil {
+					refused, err = append(refused, e), refusal
+				}
 			}
-			// The lookup's error could only say that there may be other clusters.
-			if refusal := known[id].add(e, resources, entries); refusal != nil || e.ClusterID != "" {
-				err = refusal
+			if err != nil {
+				failures = append(failures, Failure{&e.Settings, err})
 			}
 		}
-		if err != nil {
-			failures = append(failures, Failure{&e.Settings, err})
+		for _, r := range resources {
+			if entries := lo.Without(config.Covering(r.ID, together), refused...); len(entries) > 0 {
+				in.covered = append(in.covered, &covered{r, entries})
+			}
+		}
+		if in.covered != nil {
+			instances = append(instances, in)
 		}
 	}
 	return instances, failures
@@ -72,8 +74,8 @@ func (f *Fetcher) lookups(ctx context.Context, entries []config.Entry) map[resou
 	})
 }
 
-// add takes in an entry's resources and metrics. A trace knows metrics by name, so one name must mean one thing.
-func (in *instance) add(e *config.Entry, resources []target.Resource, all []config.Entry) error {
+// addReads takes in an entry's metrics. A trace knows metrics by name, so one name must mean one thing.
+func (in *instance) addReads(e *config.Entry) error {
 	for _, m := range e.Metrics {
 		wanted := read{monitoring.NewQuery(&e.Settings, &m), m.Kind}
 		if wanted.query.Period = max(time.Minute, wanted.query.Period.Round(time.Minute)); m.Kind == decide.Primary {
@@ -84,16 +86,6 @@ func (in *instance) add(e *config.Entry, resources []target.Resource, all []conf
 				"backtest them one at a time"))
 		}
 		in.reads[m.Name] = wanted
-	}
-	for _, r := range resources {
-		if e.Displaced(r.ID.Cluster, all) {
-			continue
-		}
-		i := slices.IndexFunc(in.covered, func(c *covered) bool { return c.ID == r.ID })
-		if i < 0 {
-			i, in.covered = len(in.covered), append(in.covered, &covered{Resource: r})
-		}
-		in.covered[i].entries = append(in.covered[i].entries, e)
 	}
 	return nil
 }

@@ -37,15 +37,12 @@ func (m Model) Terms(c Case) (Terms, error) {
 	}
 	t := Terms{
 		Plan:  billing.PlanOf(c.Entry.Product, c.Facts.Traits(&c.Entry.Settings, c.Trace.Start)),
-		Scale: spec.Policy.Scale, HotPercent: regionalHot, targets: spec.Targets,
+		Scale: spec.Policy.Scale, HotPercent: regionalHot, targets: spec.Targets, floor: spec.Policy.Constraints.Floor,
 	}
 	if !t.Regional {
 		t.HotPercent = multiRegionHot
 	}
 	t.HotPercent = cmp.Or(m.Hot, min(t.HotPercent, m.Overloaded))
-	if limits := spec.Policy.Constraints; !limits.FloorAssumed {
-		t.floor = limits.Floor
-	}
 	for _, target := range spec.Targets {
 		if target.Kind == decide.Primary {
 			t.Primary = target.Name
@@ -73,7 +70,8 @@ func (t *Terms) Need(of *trace.Trace, first int) capacity.Size {
 		}
 		switch peak := values[first:].Peak(); target.Kind {
 		case decide.Primary:
-			need = max(need, 100*peak/min(t.HotPercent, target.Threshold+target.Margin))
+			_, bandTop := target.Band()
+			need = max(need, 100*peak/min(t.HotPercent, bandTop))
 		case decide.Utilization, decide.Smoothed:
 			need = max(need, 100*peak/target.Threshold)
 		case decide.Stored:

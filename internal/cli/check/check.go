@@ -8,13 +8,14 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/samber/lo"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/app"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/deployment"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/fleet"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
@@ -126,13 +127,5 @@ func byInstance(entries []*config.Entry) (groups [][]*config.Entry) {
 
 // eachOf calls do for every key and value, a bounded number at once.
 func eachOf[K comparable, V any](items map[K]V, do func(K, V)) {
-	var group errgroup.Group
-	group.SetLimit(concurrentCalls)
-	for key, value := range items {
-		group.Go(func() error {
-			do(key, value)
-			return nil
-		})
-	}
-	_ = group.Wait() // Each error is a finding.
+	gcp.Each(lo.Keys(items), concurrentCalls, func(key K) { do(key, items[key]) })
 }

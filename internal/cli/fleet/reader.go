@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -40,10 +39,10 @@ func (r *Reader) Plan(ctx context.Context, chosen Selection) report.Plan {
 // PlanWithStatus is Plan, and from the same reads the status of each resource in it.
 func (r *Reader) PlanWithStatus(ctx context.Context, chosen Selection) (report.Plan, report.Fleet) {
 	entries, apart := WithoutSeparateJobs(chosen.Config)
-	states := &observedStates{Loader: r.reading.Planner.States, missingIsEmpty: true}
+	states := &absentIsEmpty{Loader: r.reading.Planner.States}
 	outcome := chosen.within(r.over(states).Plan(ctx, entries))
 
-	fleet := r.fleetOf(chosen, outcome, states)
+	fleet := r.fleetOf(chosen, outcome)
 	plan := report.PlanOf(outcome.Results, fleet.At, fleet.Errors)
 	for _, p := range apart {
 		p.Warning = true
@@ -57,7 +56,7 @@ func (r *Reader) PlanWithStatus(ctx context.Context, chosen Selection) (report.P
 // would do to each resource at its present size. The load of that time is not known.
 func (r *Reader) PlanAt(ctx context.Context, chosen Selection, at time.Time) report.Plan {
 	chosen.Entries, _ = WithoutSeparateJobs(chosen.Config)
-	states := &observedStates{Loader: r.reading.Planner.States, missingIsEmpty: true}
+	states := &absentIsEmpty{Loader: r.reading.Planner.States}
 	outcome := r.inspect(ctx, chosen, states)
 	byInstance := groupByInstance(chosen.Entries)
 
@@ -99,17 +98,16 @@ func holdsAt(s decide.State, at time.Time) []decide.Hold {
 
 // Status returns each resource's size and state. It reads no metrics. Its History method gives the timeline.
 func (r *Reader) Status(ctx context.Context, chosen Selection) report.Fleet {
-	states := &observedStates{Loader: r.reading.Planner.States}
-	return r.fleetOf(chosen, r.inspect(ctx, chosen, states), states)
+	return r.fleetOf(chosen, r.inspect(ctx, chosen, r.reading.Planner.States))
 }
 
 // fleetOf returns one status for each state record, though a dry run and a live job may both have a result for it.
-func (r *Reader) fleetOf(chosen Selection, outcome pipeline.Outcome, states *observedStates) report.Fleet {
+func (r *Reader) fleetOf(chosen Selection, outcome pipeline.Outcome) report.Fleet {
 	results := onePerRecord(outcome.Results)
 	fleet := report.Fleet{At: r.reading.Planner.Now().UTC(), Instances: make([]report.Status, 0, len(results)), Errors: report.Errors(chosen.Errors(), outcome)}
 	for i := range results {
 		if result := &results[i]; result.Decision != nil {
-			fleet.Instances = append(fleet.Instances, report.StatusOf(result, states.lastPolledOf(&result.Message.Settings), fleet.At))
+			fleet.Instances = append(fleet.Instances, report.StatusOf(result, result.LastPolled, fleet.At))
 		}
 	}
 	return fleet
@@ -171,45 +169,31 @@ func (s *Selection) within(o pipeline.Outcome) pipeline.Outcome {
 	return o
 }
 
-// observedStates is a Loader that notes what the Planner does not pass on.
-type observedStates struct {
+// absentIsEmpty is a Loader that reads a store that does not exist as one with no records, and notes it.
+type absentIsEmpty struct {
 	state.Loader
 
-	// missingIsEmpty reads a store that does not exist as one with no records.
-	missingIsEmpty bool
-
-	mu         sync.Mutex
-	missing    map[string]bool
-	lastPolled map[recordKey]time.Time
+	mu      sync.Mutex
+	missing []string
 }
 
-func (o *observedStates) Load(ctx context.Context, at resource.Database, ids []resource.ID) []state.Snapshot {
+func (o *absentIsEmpty) Load(ctx context.Context, at resource.Database, ids []resource.ID) []state.Snapshot {
 	snapshots := o.Loader.Load(ctx, at, ids)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.missing == nil {
-		o.missing, o.lastPolled = map[string]bool{}, map[recordKey]time.Time{}
-	}
-	for i, snapshot := range snapshots {
-		if o.missingIsEmpty && errors.Is(snapshot.Err, state.ErrNoStore) {
-			snapshots[i], o.missing[at.String()] = state.Snapshot{}, true
+	for i := range snapshots {
+		if errors.Is(snapshots[i].Err, state.ErrNoStore) {
+			snapshots[i], o.missing = state.Snapshot{}, append(o.missing, at.String())
 		}
-		o.lastPolled[recordKey{ids[i], at}] = snapshot.State.Pacing.Seen.At
 	}
 	return snapshots
 }
 
-func (o *observedStates) lastPolledOf(s *config.Settings) time.Time {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.lastPolled[keyOf(s)]
-}
-
-func (o *observedStates) notes() []string {
+func (o *absentIsEmpty) notes() []string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	var notes []string
-	for _, store := range slices.Sorted(maps.Keys(o.missing)) {
+	for _, store := range slices.Compact(slices.Sorted(slices.Values(o.missing))) {
 		notes = append(notes, fmt.Sprintf("The state store %s does not exist yet, so this plan assumed no cooldowns or holds. Create it before the first run.", store))
 	}
 	return notes

@@ -20,26 +20,33 @@ type ReleaseOrder struct {
 	Name   string
 	All    bool
 	Author string
-	// Confirm is asked before different holds on different instances end together. It is given a line for each resource.
-	Confirm func(lines []string) error
 }
 
-// Release ends holds on the chosen resources. Run again, it changes nothing more.
-func Release(ctx context.Context, a *app.App, chosen Selection, order ReleaseOrder) (Changes, error) {
+// Release is the holds that an order ends. They are settled first, so that one that is placed meanwhile stays.
+type Release struct {
+	order   ReleaseOrder
+	now     time.Time
+	records []*record
+	ending  map[*record][]string
+	errs    []report.Error
+}
+
+// PlanRelease finds the holds to end on the chosen resources. It changes nothing.
+func PlanRelease(ctx context.Context, a *app.App, chosen Selection, order ReleaseOrder) *Release {
 	records, errs := findRecords(ctx, a, chosen, false)
 	byStore(records, func(together []*record) { state.Load(ctx, a.Store, stored(together)...) })
-
-	// What is to end is settled first, so that a hold that is placed meanwhile stays.
-	now := a.Now().UTC().Truncate(time.Millisecond)
-	ending := map[*record][]string{}
+	p := &Release{order, a.Now().UTC().Truncate(time.Millisecond), records, map[*record][]string{}, errs}
 	for _, r := range records {
 		if r.err = r.Err; r.err == nil {
-			ending[r], r.err = order.names(r.State, now)
+			p.ending[r], r.err = order.names(r.State, p.now)
 		}
 	}
-	if err := order.confirm(records, ending); err != nil {
-		return Changes{}, err
-	}
+	return p
+}
+
+// Do ends the holds. Planned and done again, a release changes nothing more.
+func (p *Release) Do(ctx context.Context, a *app.App) Changes {
+	order, now, records, ending := p.order, p.now, p.records, p.ending
 	byStore(slices.DeleteFunc(slices.Clone(records), func(r *record) bool { return ending[r] == nil }), func(together []*record) {
 		update(ctx, a, together, func(r *record, s *decide.State) error {
 			holds.Release(s, ending[r], order.Author, now)
@@ -47,7 +54,7 @@ func Release(ctx context.Context, a *app.App, chosen Selection, order ReleaseOrd
 		})
 	})
 
-	changes := Changes{Errors: errs, NoSuchHold: !slices.ContainsFunc(records, func(r *record) bool {
+	changes := Changes{Errors: p.errs, NoSuchHold: !slices.ContainsFunc(records, func(r *record) bool {
 		return r.err != nil || slices.ContainsFunc(r.State.Holds, func(h decide.Hold) bool { return order.Name == "" || h.Name == order.Name })
 	})}
 	for _, r := range records {
@@ -66,7 +73,7 @@ func Release(ctx context.Context, a *app.App, chosen Selection, order ReleaseOrd
 		}
 		changes.Done = append(changes.Done, r.change(events))
 	}
-	return changes, nil
+	return changes
 }
 
 func openNames(s decide.State, now time.Time) []string {
@@ -91,17 +98,18 @@ func (o *ReleaseOrder) names(s decide.State, now time.Time) ([]string, error) {
 	}
 }
 
-func (o *ReleaseOrder) confirm(records []*record, ending map[*record][]string) error {
+// ToConfirm returns a line for each hold if different holds on different instances would end together, and else nil.
+func (p *Release) ToConfirm() []string {
 	var lines []string
 	instances, names := map[resource.ID]bool{}, map[string]bool{}
-	for _, r := range records {
-		for _, name := range ending[r] {
+	for _, r := range p.records {
+		for _, name := range p.ending[r] {
 			instances[r.ID.WithCluster("")], names[name] = true, true
 			lines = append(lines, r.ID.String()+": "+name)
 		}
 	}
 	if len(instances) > 1 && len(names) > 1 {
-		return o.Confirm(lines)
+		return lines
 	}
 	return nil
 }

@@ -4,14 +4,11 @@ package pipeline
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/samber/lo"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/app"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 	"github.com/spannerautoscaler/spanner-autoscaler/poller"
 	"github.com/spannerautoscaler/spanner-autoscaler/scaler"
@@ -24,24 +21,19 @@ type Outcome struct {
 	Failures []poller.Failure
 }
 
+func outcomeOf(jobs []*scaler.Job, failures []poller.Failure) Outcome {
+	results := lo.Map(jobs, func(j *scaler.Job, _ int) scaler.Result { return j.Result })
+	slices.SortFunc(results, func(a, b scaler.Result) int { return resource.Compare(a.Message.ID(), b.Message.ID()) })
+	return Outcome{results, failures}
+}
+
 // Run polls and scales.
 func Run(ctx context.Context, a *app.App, c config.Config) Outcome {
-	p, stop := newPass(ctx, a.Scaler.Planner, c.Entries)
-	defer stop()
-	var storing sync.WaitGroup
-	failures := pipe(
-		func(sink poller.Sink) []poller.Failure { return a.Poll(ctx, a.Job, c, sink) },
-		func(messages []*message.Message) []*scaler.Job {
-			resizes, others := lo.FilterReject(p.plan(ctx, messages), func(j *scaler.Job, _ int) bool { return j.NeedsCheck() })
-			storing.Go(func() {
-				a.Scaler.Act(ctx, others...)
-				a.Counters.SendAhead() // A fleet's counts leave while its resizes wait.
-			})
-			return resizes
-		},
-		func(resizes []*scaler.Job) { resizeAll(ctx, a.Scaler, resizes) })
-	storing.Wait()
-	return p.outcome(failures)
+	messages := newArrivals()
+	jobs := lo.Async(func() []*scaler.Job { return act(ctx, a.Scaler, plan(ctx, a.Scaler.Planner, c.Entries, messages)) })
+	failures := a.Poll(ctx, a.Job, c, messages.put)
+	close(messages)
+	return outcomeOf(<-jobs, failures)
 }
 
 // Reader is the halves of an App that cannot write.
@@ -61,49 +53,9 @@ func (r Reader) Inspect(ctx context.Context, entries []config.Entry) Outcome {
 }
 
 func (r Reader) read(ctx context.Context, entries []config.Entry, purpose poller.Purpose) Outcome {
-	p, stop := newPass(ctx, r.Planner, entries)
-	defer stop()
-	return p.outcome(pipe(
-		func(sink poller.Sink) []poller.Failure { return r.Poller.Poll(ctx, entries, purpose, sink).Failures },
-		func(messages []*message.Message) []*scaler.Job { return p.plan(ctx, messages) },
-		func([]*scaler.Job) {}))
-}
-
-// pass is the jobs of one poll.
-type pass struct {
-	planner scaler.Planner
-
-	mu   sync.Mutex
-	jobs []*scaler.Job
-}
-
-func newPass(ctx context.Context, planner scaler.Planner, entries []config.Entry) (p *pass, stop func()) {
-	planner.States, stop = preload(ctx, planner.States, knownRecords(entries))
-	return &pass{planner: planner}, stop
-}
-
-func (p *pass) plan(ctx context.Context, messages []*message.Message) []*scaler.Job {
-	jobs := p.planner.Plan(ctx, messages...)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.jobs = append(p.jobs, jobs...)
-	return jobs
-}
-
-func (p *pass) outcome(failures []poller.Failure) Outcome {
-	results := lo.Map(p.jobs, func(j *scaler.Job, _ int) scaler.Result { return j.Result })
-	slices.SortFunc(results, func(a, b scaler.Result) int { return resource.Compare(a.Message.ID(), b.Message.ID()) })
-	return Outcome{results, failures}
-}
-
-// knownRecords returns the state records that can be read while the entries are still being polled.
-func knownRecords(entries []config.Entry) map[resource.Database][]resource.ID {
-	ids := map[resource.Database][]resource.ID{}
-	for i := range entries {
-		// Only the poll can name an instance's clusters. A DIRECT job must see a resize that overtakes its poll.
-		if e := &entries[i]; e.Method != decide.Direct && (e.ClusterID != "" || !e.Product.Clustered()) {
-			ids[e.StateLocation()] = append(ids[e.StateLocation()], e.ID())
-		}
-	}
-	return ids
+	messages := newArrivals()
+	waves := plan(ctx, r.Planner, entries, messages)
+	polled := r.Poller.Poll(ctx, entries, purpose, messages.put)
+	close(messages)
+	return outcomeOf(slices.Concat(lo.ChannelToSlice(waves)...), polled.Failures)
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"sync"
 
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
@@ -65,4 +67,16 @@ func (p preloaded) Load(ctx context.Context, at resource.Database, ids []resourc
 		}
 	}
 	return snapshots
+}
+
+// knownRecords returns the state records that can be read while the entries are still being polled.
+func knownRecords(entries []config.Entry) map[resource.Database][]resource.ID {
+	ids := map[resource.Database][]resource.ID{}
+	for i := range entries {
+		// Only the poll can name an instance's clusters. A DIRECT job must see a resize that overtakes its poll.
+		if e := &entries[i]; e.Method != decide.Direct && (e.ClusterID != "" || !e.Product.Clustered()) {
+			ids[e.StateLocation()] = append(ids[e.StateLocation()], e.ID())
+		}
+	}
+	return ids
 }

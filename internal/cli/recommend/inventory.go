@@ -90,7 +90,7 @@ func (v *Inventory) List(ctx context.Context, project string) Listing {
 func (v *Inventory) listSpanner(ctx context.Context, project string, l *Listing) error {
 	const pageSize = 1000
 	add := func(name string) {
-		if id := (resource.ID{Service: "spanner", Project: project, Instance: path.Base(name)}); !slices.Contains(l.Instances, id) {
+		if id := resource.Named("spanner", project, name); !slices.Contains(l.Instances, id) {
 			l.Instances = append(l.Instances, id)
 		}
 	}
@@ -125,7 +125,7 @@ func (v *Inventory) listBigtable(ctx context.Context, project string, l *Listing
 		return c.ListClusters(ctx, &adminpb.ListClustersRequest{Parent: "projects/" + project + "/instances/-"}, gcp.RetryOnce)
 	})
 	for _, cluster := range reply.GetClusters() {
-		id := resource.ID{Service: "bigtable", Project: project, Instance: path.Base(path.Dir(path.Dir(cluster.GetName())))}
+		id := resource.Named("bigtable", project, cluster.GetName()).WithCluster("")
 		if !slices.Contains(l.Instances, id) {
 			l.Instances = append(l.Instances, id)
 		}

@@ -33,8 +33,8 @@ type Failure struct {
 	Err  error
 }
 
-// Live judges what the projects hold and what the user's entries name, one instance after another.
-func (s Study) Live(ctx context.Context, inventory *Inventory, fetcher *backtest.Fetcher, projects []string) (Findings, error) {
+// Find returns entries for what the projects hold and what the user's entries name, and the findings so far.
+func (s Study) Find(ctx context.Context, inventory *Inventory, projects []string) ([]config.Entry, Findings) {
 	var found Findings
 	var instances []resource.ID
 	for _, project := range projects {
@@ -45,8 +45,13 @@ func (s Study) Live(ctx context.Context, inventory *Inventory, fetcher *backtest
 		}
 	}
 	entries := s.entries(instances, &found)
+	return entries, found
+}
+
+// Live adds to the findings its judgement of each surveyed resource.
+func (s Study) Live(ctx context.Context, inventory *Inventory, history *backtest.Survey, found Findings) (Findings, error) {
 	judge := func(subject Subject) (*Advice, error) {
-		subject.Until = fetcher.End
+		subject.Until = history.End
 		advice, err := s.Advise(ctx, subject)
 		if err == nil {
 			inventory.considerStandard(ctx, advice, subject)
@@ -54,7 +59,7 @@ func (s Study) Live(ctx context.Context, inventory *Inventory, fetcher *backtest
 		return advice, err
 	}
 	return collect(found, judge, func(each func([]backtest.Case)) ([]backtest.Failure, error) {
-		return fetcher.Each(ctx, entries, each)
+		return history.Each(ctx, each)
 	})
 }
 

@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/googleapis/gax-go/v2"
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/api/option"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 )
 
 // CallTimeout bounds one call. Google's own defaults run up to an hour.
@@ -74,14 +73,27 @@ func Get[C io.Closer, Q, R any](ctx context.Context, lazy *Lazy[C], method func(
 	return Call(ctx, lazy, func(ctx context.Context, client C) (R, error) { return method(client, ctx, request, RetryOnce) })
 }
 
-// RetryOnce makes a read try again at once after a dropped connection, and
+// Each calls do for every item, starting them in order and at most limit at once.
+func Each[T any](items []T, limit int, do func(T)) {
+	var group errgroup.Group
+	group.SetLimit(limit)
+	for _, item := range items {
+		group.Go(func() error {
+			do(item)
+			return nil
+		})
+	}
+	_ = group.Wait()
+}
+
+// RetryOnce makes a read that gets no answer, as after a dropped connection, try again at once and
 // then give up. Google's default retries until the deadline, but the next poll is a better retry.
 var RetryOnce = gax.WithRetry(func() gax.Retryer { return new(onceRetryer) })
 
 type onceRetryer struct{ used bool }
 
 func (r *onceRetryer) Retry(err error) (time.Duration, bool) {
-	retry := !r.used && status.Code(err) == codes.Unavailable
+	retry := !r.used && KindOf(err) == Unanswered
 	r.used = true
 	return 0, retry
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/samber/lo"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 )
@@ -23,13 +24,22 @@ const (
 	Exhausted
 	// Invalid means that the service does not accept what was asked for.
 	Invalid
-	// Unmet means that it does not accept that as things stand.
-	Unmet
+	// WrongState means that it does not accept that as things stand.
+	WrongState
+	// Exists means that what was to be created is there already.
+	Exists
 	// NotFound means that something in the request does not exist.
 	NotFound
 	// Denied means that the caller lacks a permission or valid credentials.
 	Denied
 )
+
+// kinds has every code but those that are Unanswered.
+var kinds = map[codes.Code]Kind{
+	codes.Aborted: Contended, codes.ResourceExhausted: Exhausted, codes.Unimplemented: Permanent,
+	codes.InvalidArgument: Invalid, codes.OutOfRange: Invalid, codes.FailedPrecondition: WrongState, codes.AlreadyExists: Exists,
+	codes.NotFound: NotFound, codes.PermissionDenied: Denied, codes.Unauthenticated: Denied,
+}
 
 // KindOf classifies the error of a call. An error that no client returned is Permanent.
 func KindOf(err error) Kind {
@@ -43,24 +53,7 @@ func KindOf(err error) Kind {
 	if err == nil || !fromService {
 		return Permanent
 	}
-	switch answer.Code() {
-	case codes.Aborted, codes.AlreadyExists:
-		return Contended
-	case codes.ResourceExhausted:
-		return Exhausted
-	case codes.InvalidArgument, codes.OutOfRange:
-		return Invalid
-	case codes.FailedPrecondition:
-		return Unmet
-	case codes.NotFound:
-		return NotFound
-	case codes.PermissionDenied, codes.Unauthenticated:
-		return Denied
-	case codes.Unimplemented:
-		return Permanent
-	default:
-		return Unanswered
-	}
+	return lo.ValueOr(kinds, answer.Code(), Unanswered)
 }
 
 // Transient reports whether the same call may succeed if it is made again soon.
@@ -70,7 +63,7 @@ func (k Kind) Transient() bool {
 
 // Rejected reports whether the service turned the call down for what it asked.
 func (k Kind) Rejected() bool {
-	return k == Invalid || k == Unmet
+	return k == Invalid || k == WrongState || k == Exists
 }
 
 // Errorf returns an error of our own that callers are to treat as one of the given kind.

@@ -41,7 +41,7 @@ func (r *Reader) Batch(ctx context.Context, now time.Time, askers int) *Batch {
 	return &Batch{askers: askers, waiting: map[Query]*Read{}, start: func(q Query, read *Read) {
 		defer close(read.done)
 		slices.Sort(read.instances)
-		read.result, read.err = r.Read(ctx, q, slices.Compact(read.instances), now.Add(-q.Span), end)
+		read.result, read.err = r.read(ctx, q, slices.Compact(read.instances), now.Add(-q.Span), end, pollPage)
 		for _, series := range read.result.series {
 			for _, l := range series {
 				if last := &l.Points[len(l.Points)-1]; last.Time.After(now) {

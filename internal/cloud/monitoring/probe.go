@@ -28,6 +28,6 @@ func NewReadings(e *config.Entry) (*observe.Readings, []Probe) {
 	for i := range e.Metrics {
 		r.Metrics[i] = probe(&e.Metrics[i], true)
 	}
-	r.Sizes, r.TotalCPU, r.Fullness = probe(p.Sizes, !p.Rules.DatesResizes), probe(p.TotalCPU, false), probe(p.Fullness, false)
+	r.Sizes, r.TotalCPU, r.Fullness = probe(p.Sizes, !p.Rules.ResizeSetsUpdatedAt), probe(p.TotalCPU, false), probe(p.Fullness, false)
 	return r, probes
 }

@@ -56,16 +56,16 @@ func (r Result) All() iter.Seq2[resource.ID, observe.Series] {
 	return maps.All(r.series)
 }
 
-// pastPage bounds one reply about the past, whose points take some 300 bytes each until they are copied out.
-const pastPage = 12_500
+// A point takes some 300 bytes until it is copied out of its reply, so the past is read in small pages. A poll leaves the size to the service.
+const pastPage, pollPage = 12_500, 0
 
 // Read returns the instances' points in (start, end], in as few calls as their filter allows. A partial reply is an error.
 func (r *Reader) Read(ctx context.Context, q Query, instances []string, start, end time.Time) (Result, error) {
+	return r.read(ctx, q, instances, start, end, pastPage)
+}
+
+func (r *Reader) read(ctx context.Context, q Query, instances []string, start, end time.Time, pageSize int) (Result, error) {
 	result := Result{q.ProjectWide, make(map[resource.ID]observe.Series, len(instances))}
-	pageSize := pastPage
-	if q.Span != 0 {
-		pageSize = 0 // A poll waits for it, so it takes the service's largest.
-	}
 	var calls errgroup.Group
 	var mu sync.Mutex
 	for len(instances) > 0 {

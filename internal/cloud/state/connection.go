@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"io"
+	"slices"
 
 	"google.golang.org/api/option"
 	"google.golang.org/grpc"
@@ -14,6 +15,13 @@ import (
 type Connector interface {
 	io.Closer
 	Connection() *grpc.ClientConn
+}
+
+// Connect takes the constructor of a service's generated client, and returns a connection that is made on first use.
+func Connect[C Connector](at gcp.Endpoints, service gcp.Service, open func(context.Context, ...option.ClientOption) (C, error)) *gcp.Lazy[Connector] {
+	return gcp.NewLazy(at, service, func(ctx context.Context, options ...option.ClientOption) (Connector, error) {
+		return open(ctx, slices.Concat(options, noRetries)...)
+	})
 }
 
 // borrowed is a pool of one connection, which a client's Close leaves open.
@@ -31,27 +39,27 @@ var noRetries = []option.ClientOption{
 			// Spanner's client opens sessions and rolls back without its caller's deadline.
 			ctx, cancel := context.WithTimeout(ctx, gcp.CallTimeout)
 			defer cancel()
-			return asFinal(call(ctx, method, request, reply, conn, options...))
+			return mask(call(ctx, method, request, reply, conn, options...))
 		})),
 	option.WithGRPCDialOption(grpc.WithChainStreamInterceptor(
 		func(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
 			stream, err := open(ctx, desc, conn, method, options...)
-			return finalStream{stream}, asFinal(err)
+			return maskedStream{stream}, mask(err)
 		})),
 }
 
-// final hides an error's status code from a client. Remote takes the cause out again.
-type final struct{ cause error }
+// masked hides an error's status code from a client. Remote takes the cause out again.
+type masked struct{ cause error }
 
-func (f final) Error() string { return f.cause.Error() }
+func (f masked) Error() string { return f.cause.Error() }
 
-func asFinal(err error) error {
+func mask(err error) error {
 	if kind := gcp.KindOf(err); kind == gcp.Unanswered || kind == gcp.Exhausted {
-		return final{err}
+		return masked{err}
 	}
 	return err
 }
 
-type finalStream struct{ grpc.ClientStream }
+type maskedStream struct{ grpc.ClientStream }
 
-func (s finalStream) RecvMsg(m any) error { return asFinal(s.ClientStream.RecvMsg(m)) }
+func (s maskedStream) RecvMsg(m any) error { return mask(s.ClientStream.RecvMsg(m)) }

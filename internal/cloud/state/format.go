@@ -2,34 +2,19 @@ package state
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 )
 
-// Stored is a decide.State under the names that it has in both stores: the original's eight fields, then ours.
-type Stored struct {
-	CreatedOn     time.Time `firestore:"createdOn"`
-	UpdatedOn     time.Time `firestore:"updatedOn"`
-	LastStart     time.Time `firestore:"lastScalingTimestamp"`
-	LastEnd       time.Time `firestore:"lastScalingCompleteTimestamp"`
-	OperationID   string    `firestore:"scalingOperationId"`
-	Method        string    `firestore:"scalingMethod"`
-	PreviousSize  int64     `firestore:"scalingPreviousSize"`
-	RequestedSize int64     `firestore:"scalingRequestedSize"`
-
-	Pacing  decide.Pacing   `firestore:"pacing"`
-	Holds   []decide.Hold   `firestore:"holds"`
-	History []decide.Resize `firestore:"history"`
-}
-
 // OriginalFields is how many of the first Fields the original has too.
 const OriginalFields = 8
 
-// Fields are the names of Stored's fields, in order.
+// Fields are the names of a state's fields in both stores, in order.
 var Fields = func() (names []string) {
-	for field := range reflect.TypeFor[Stored]().Fields() {
+	for field := range reflect.TypeFor[decide.State]().Fields() {
 		names = append(names, field.Tag.Get("firestore"))
 	}
 	return names
@@ -38,9 +23,9 @@ var Fields = func() (names []string) {
 // noTime is how the original stores the absence of a time.
 var noTime = time.Unix(0, 0)
 
-// Field returns a pointer to the ith of the Fields.
-func (s *Stored) Field(i int) any {
-	return reflect.ValueOf(s).Elem().Field(i).Addr().Interface()
+// Field returns a pointer to one of the Fields.
+func Field(s *decide.State, name string) any {
+	return reflect.ValueOf(s).Elem().Field(slices.Index(Fields, name)).Addr().Interface()
 }
 
 // Values returns what to store in each of the Fields of a Normal state. An empty field is nil, and an empty time the Unix epoch.

@@ -38,11 +38,13 @@ func Load(ctx context.Context, from Loader, records ...*Record) {
 type Change struct {
 	Record *Record
 	Next   decide.State
-	Err    error
+	// Confirm has the record read again if the write gets no clear answer, to see whether it was made.
+	Confirm bool
+	Err     error
 }
 
 // Swap stores changes to different records of one database. Each fails alone, with ErrConflict if someone
-// has written since its record was read. After a conflict or a lost reply, the record is read again.
+// has written since its record was read. The record is then read again.
 func Swap(ctx context.Context, store Store, now time.Time, changes ...*Change) {
 	changes = lo.Filter(changes, func(c *Change, _ int) bool {
 		c.Err = cmp.Or(c.Record.Err, c.Record.Unwritable)
@@ -58,15 +60,16 @@ func Swap(ctx context.Context, store Store, now time.Time, changes ...*Change) {
 	for i, written := range store.Swap(ctx, changes[0].Record.Location, writes) {
 		if c := changes[i]; written.Err == nil {
 			c.Record.Snapshot = written
-		} else if c.Err = written.Err; gcp.KindOf(c.Err).Transient() {
+		} else if c.Err = written.Err; errors.Is(c.Err, ErrConflict) || c.Confirm && gcp.KindOf(c.Err).Transient() {
 			stale = append(stale, c.Record)
 		}
 	}
 	Load(ctx, store, stale...)
 }
 
-// Update edits loaded records of one database, and returns each one's error. After a conflict, or once after a lost reply,
-// it edits a fresh copy. So the edit, which is given the record's index, must do nothing to a state that already has it.
+// Update edits loaded records of one database, and returns each one's error. After a conflict it edits a fresh copy.
+// It does so too when a write gets no answer, but writes only once more. So the edit, which is given the
+// record's index, must do nothing to a state that already has it.
 func Update(ctx context.Context, store Store, now time.Time, edit func(int, *decide.State) error, records ...*Record) []error {
 	errs, lost := make([]error, len(records)), make([]int, len(records))
 	pending := lo.Range(len(records))
@@ -74,9 +77,11 @@ func Update(ctx context.Context, store Store, now time.Time, edit func(int, *dec
 		var changes []*Change
 		var places []int
 		for _, i := range pending {
-			c := &Change{Record: records[i], Next: records[i].State}
+			c := &Change{Record: records[i], Next: records[i].State, Confirm: true}
 			if c.Record.Err != nil {
-				errs[i] = cmp.Or(errs[i], c.Record.Err)
+				if lost[i] == 0 { // Otherwise it matters more that the change may have been stored.
+					errs[i] = c.Record.Err
+				}
 			} else if err := edit(i, &c.Next); err != nil || Equal(c.Next, c.Record.State) {
 				errs[i] = err
 			} else if lost[i] < 2 {

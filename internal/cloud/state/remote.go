@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/samber/lo"
 	"google.golang.org/api/option"
 	transport "google.golang.org/api/transport/grpc"
 
@@ -27,7 +27,6 @@ var ErrReopen = gcp.Errorf(gcp.Unanswered, "the client has to be opened again")
 type Database interface {
 	io.Closer
 	Load(context.Context, []resource.ID) ([]Snapshot, error)
-	// Swap may refuse all the writes for the sake of one.
 	Swap(context.Context, []Write) ([]Snapshot, error)
 	ReadCache(ctx context.Context, names []string) (map[string]string, error)
 	WriteCache(ctx context.Context, texts map[string]string) error
@@ -36,47 +35,51 @@ type Database interface {
 // Driver is what differs between the services that can hold state.
 type Driver struct {
 	Name string
-	Open func(at resource.Database, connection option.ClientOption) (Database, error)
+	// Connection is shared by the clients that Open makes.
+	Connection *gcp.Lazy[Connector]
+	Open       func(at resource.Database, connection option.ClientOption) (Database, error)
 	// Advise adds the likely fix to the error of a call.
 	Advise func(resource.Database, error) error
 	// MostReads and MostWrites bound the records of one call.
 	MostReads, MostWrites int
+	// AllOrNothing says that one write that is refused fails the others of its call.
+	AllOrNothing bool
 }
 
-// Remote is a Store in one of Google's services. It has a client for each database, and they share one connection.
+// Remote is a Store in Google's services. It has a client for each database, made on first use.
 type Remote struct {
-	driver Driver
-	shared *gcp.Lazy[Connector]
+	firestore, spanner Driver
 
 	mu        sync.Mutex
 	databases map[resource.Database]Database
 }
 
-// NewRemote returns a store that connects on first use. It takes the constructor of the service's generated client.
-func NewRemote[C Connector](at gcp.Endpoints, service gcp.Service, connect func(context.Context, ...option.ClientOption) (C, error), driver Driver) *Remote {
-	shared := gcp.NewLazy(at, service, func(ctx context.Context, options ...option.ClientOption) (Connector, error) {
-		return connect(ctx, slices.Concat(options, noRetries)...)
-	})
-	return &Remote{driver: driver, shared: shared, databases: map[resource.Database]Database{}}
+// NewRemote returns a store that has no client yet.
+func NewRemote(firestore, spanner Driver) *Remote {
+	return &Remote{firestore: firestore, spanner: spanner, databases: map[resource.Database]Database{}}
+}
+
+func (r *Remote) driver(at resource.Database) *Driver {
+	return lo.Ternary(at.InSpanner(), &r.spanner, &r.firestore)
 }
 
 // Load implements Loader.
 func (r *Remote) Load(ctx context.Context, at resource.Database, ids []resource.ID) []Snapshot {
-	return inBatches(ids, r.driver.MostReads, func(ids []resource.ID) ([]Snapshot, error) {
+	return inBatches(ids, r.driver(at).MostReads, func(ids []resource.ID) ([]Snapshot, error) {
 		return call(ctx, r, at, reading, Database.Load, ids)
 	})
 }
 
 // Swap implements Store.
 func (r *Remote) Swap(ctx context.Context, at resource.Database, writes []Write) []Snapshot {
-	return r.swap(ctx, at, writes, r.driver.MostWrites)
+	return r.swap(ctx, at, writes, r.driver(at).MostWrites)
 }
 
 // swap tries writes that were refused together in ever smaller groups, until each stands alone.
 func (r *Remote) swap(ctx context.Context, at resource.Database, writes []Write, size int) []Snapshot {
 	return inBatches(writes, size, func(writes []Write) ([]Snapshot, error) {
 		written, err := call(ctx, r, at, writing, Database.Swap, writes)
-		if kind := gcp.KindOf(err); len(writes) > 1 && (kind == gcp.Contended || kind == gcp.NotFound || kind.Rejected()) {
+		if kind := gcp.KindOf(err); r.driver(at).AllOrNothing && len(writes) > 1 && (kind == gcp.Contended || kind == gcp.NotFound || kind.Rejected()) {
 			return r.swap(ctx, at, writes, (len(writes)+concurrentBatches-1)/concurrentBatches), nil
 		}
 		return written, err
@@ -100,19 +103,14 @@ func (r *Remote) WriteCache(ctx context.Context, at resource.Database, texts map
 // inBatches gives do the items in runs of at most size, several at once, and joins the results in order.
 func inBatches[T any](items []T, size int, do func([]T) ([]Snapshot, error)) []Snapshot {
 	snapshots := make([]Snapshot, len(items))
-	var group errgroup.Group
-	group.SetLimit(concurrentBatches)
-	for i, batch := range slices.Collect(slices.Chunk(items, size)) {
-		group.Go(func() error {
-			results, err := do(batch)
-			if err != nil {
-				results = slices.Repeat([]Snapshot{{Err: err}}, len(batch))
-			}
-			copy(snapshots[i*size:], results)
-			return nil
-		})
-	}
-	_ = group.Wait() // Each error is in its snapshot.
+	gcp.Each(lo.RangeWithSteps(0, len(items), size), concurrentBatches, func(start int) {
+		batch := items[start:min(start+size, len(items))]
+		results, err := do(batch)
+		if err != nil {
+			results = slices.Repeat([]Snapshot{{Err: err}}, len(batch))
+		}
+		copy(snapshots[start:], results)
+	})
 	return snapshots
 }
 
@@ -130,10 +128,10 @@ func call[Q, R any](ctx context.Context, r *Remote, at resource.Database, doing 
 		}
 		if err == nil {
 			return reply, nil
-		} else if f, ok := errors.AsType[final](err); ok {
+		} else if f, ok := errors.AsType[masked](err); ok {
 			err = f.cause
 		}
-		if err = r.driver.Advise(at, err); errors.Is(err, ErrReopen) {
+		if err = r.driver(at).Advise(at, err); errors.Is(err, ErrReopen) {
 			r.forget(at)
 		}
 		if doing == writing || gcp.KindOf(err) != gcp.Unanswered || ctx.Err() != nil {
@@ -141,18 +139,18 @@ func call[Q, R any](ctx context.Context, r *Remote, at resource.Database, doing 
 		}
 	}
 	if gcp.KindOf(err) == gcp.Unanswered {
-		err = fmt.Errorf("%w; if this lasts, check that %s can be reached from here and is not overloaded", err, r.driver.Name)
+		err = fmt.Errorf("%w; if this lasts, check that %s can be reached from here and is not overloaded", err, r.driver(at).Name)
 	}
-	return reply, fmt.Errorf("%s state in %s %s: %w", doing, r.driver.Name, at, err)
+	return reply, fmt.Errorf("%s state in %s %s: %w", doing, r.driver(at).Name, at, err)
 }
 
 func (r *Remote) open(at resource.Database) (Database, error) {
-	shared, err := r.shared.Get()
+	shared, err := r.driver(at).Connection.Get()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	db := r.databases[at]
 	if err == nil && db == nil {
-		if db, err = r.driver.Open(at, transport.WithConnPool(borrowed{shared.Connection()})); err == nil {
+		if db, err = r.driver(at).Open(at, transport.WithConnPool(borrowed{shared.Connection()})); err == nil {
 			r.databases[at] = db
 		}
 	}
@@ -169,7 +167,7 @@ func (r *Remote) forget(at resource.Database) {
 	}
 }
 
-// Close closes every client, and the connection.
+// Close closes every client, and the connections.
 func (r *Remote) Close() (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -177,5 +175,5 @@ func (r *Remote) Close() (err error) {
 		err = errors.Join(err, db.Close())
 	}
 	clear(r.databases)
-	return errors.Join(err, r.shared.Close())
+	return errors.Join(err, r.firestore.Connection.Close(), r.spanner.Connection.Close())
 }

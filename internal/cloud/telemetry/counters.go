@@ -28,7 +28,7 @@ type instrument struct {
 	attributes []string
 }
 
-const inUnits = ", in processing units for Spanner and nodes for Bigtable"
+const inUnits = ", in the service's finest unit, such as Spanner's processing units"
 
 var (
 	ofJob    = []string{"job_name", "team"}

@@ -119,9 +119,7 @@ func (c *deliberation) recommend() {
 	if asked.size > c.Current || !slices.ContainsFunc(c.Suggestions, func(s Suggestion) bool { return s.Kind == Primary && !s.Measured }) {
 		c.Needed = asked.size
 	}
-	if limits := &c.policy.Constraints; !limits.FloorAssumed {
-		asked.raise(c.Scale.Fit(limits.Floor), Factor{Code: DatabaseFloor})
-	}
+	asked.raise(c.Scale.Fit(c.policy.Constraints.Floor), Factor{Code: DatabaseFloor})
 	c.bound(asked)
 }
 

@@ -55,7 +55,7 @@ func TestDecisions(t *testing.T) {
 		"a late scale-out":          {size: 10, cpu: 78, edit: func(_ *policy, o *seen) { o.MeasuredAt = noon.Add(-9 * time.Minute) }, reason: decide.ScaleOut, wanted: 12},
 		"a stand-in above the band": {size: 10, cpu: 85, edit: func(_ *policy, o *seen) { o.Metrics[0].StandIn = true }, reason: decide.NoData, wanted: 10},
 		"uncounted databases": {
-			size: 10, cpu: 5, edit: func(p *policy, _ *seen) { p.Constraints = decide.Constraints{Floor: 10, FloorAssumed: true} }, reason: decide.DatabasesUncounted, wanted: 10,
+			size: 10, cpu: 5, edit: func(p *policy, _ *seen) { p.Constraints = decide.Constraints{UncountedFloor: 10} }, reason: decide.DatabasesUncounted, wanted: 10,
 		},
 		"under Google's autoscaler": {
 			size: 10, cpu: 78, edit: func(_ *policy, o *seen) { o.Manage(decide.ManagedLimits{Min: 2, Max: 20}) },

@@ -37,11 +37,8 @@ func (c *deliberation) restrainScaleIn() {
 		keep(c.policy.LimitFloor(c.Current), Factor{Code: ScaleInLimit})
 		keep(c.recentDirect(), Factor{Code: RecentDirect})
 	}
-	databases := Factor{Code: DatabaseFloor}
-	if c.policy.Constraints.FloorAssumed {
-		databases.Code = DatabasesUncounted
-	}
-	keep(c.Scale.Fit(c.policy.Constraints.Floor), databases)
+	keep(c.Scale.Fit(c.policy.Constraints.Floor), Factor{Code: DatabaseFloor})
+	keep(c.Scale.Fit(c.policy.Constraints.UncountedFloor), Factor{Code: DatabasesUncounted})
 	c.Wanted, c.Limit = floor.size, floor.by
 }
 

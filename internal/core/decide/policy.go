@@ -44,10 +44,9 @@ type Schedule struct {
 
 // Constraints are what a service demands of one resource, beyond the policy. The zero value demands nothing.
 type Constraints struct {
-	// Floor is the least that the service accepts for the resource's databases.
-	Floor capacity.Size
-	// FloorAssumed says that they were not counted, so Floor is the most that it could be.
-	FloorAssumed bool
+	// Floor is the least that the service accepts for the resource's databases, if they were counted.
+	// If not, UncountedFloor is the most that it could be.
+	Floor, UncountedFloor capacity.Size
 	// ManagedFloor is the least minimum that Google's autoscaler accepts.
 	ManagedFloor capacity.Size
 	// GradualScaleIn lets one valid step through ScaleInLimit, however small the limit.

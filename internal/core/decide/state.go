@@ -10,19 +10,21 @@ import (
 // State is what is stored about one resource. The zero value is a resource
 // never seen before. A copy can be changed freely, since no method writes into its slices.
 //
-// The tags on the nested types are the stored format.
+// The tags are the stored format.
 type State struct {
-	// These eight are the original's fields. A zero value means none.
-	CreatedOn, UpdatedOn time.Time
-	LastStart, LastEnd   time.Time
-	OperationID          string
-	Method               string
-	// PreviousSize and RequestedSize are in the units of the entry that asked.
-	PreviousSize, RequestedSize int64
+	// These eight are the original's fields. A zero value means none. The sizes are in the units of the entry that asked.
+	CreatedOn     time.Time `firestore:"createdOn"`
+	UpdatedOn     time.Time `firestore:"updatedOn"`
+	LastStart     time.Time `firestore:"lastScalingTimestamp"`
+	LastEnd       time.Time `firestore:"lastScalingCompleteTimestamp"`
+	OperationID   string    `firestore:"scalingOperationId"`
+	Method        string    `firestore:"scalingMethod"`
+	PreviousSize  int64     `firestore:"scalingPreviousSize"`
+	RequestedSize int64     `firestore:"scalingRequestedSize"`
 
-	Pacing  Pacing
-	Holds   []Hold
-	History []Resize
+	Pacing  Pacing   `firestore:"pacing"`
+	Holds   []Hold   `firestore:"holds"`
+	History []Resize `firestore:"history"`
 }
 
 // Pacing is what the next resize has to wait for, or to make up for.

@@ -64,5 +64,5 @@ func (s *Spec) completeCPU(r *Readings, i int, late bool, o *decide.Observation)
 	if measured := highest(m.Points); measured <= bandTop && (late || highest(points) > measured) {
 		m.Points, m.StandIn, late = points, true, false
 	}
-	return late || !s.TotalBounds || r.Metrics[i].Failed
+	return late || !s.TotalIsUpperBound || r.Metrics[i].Failed
 }

@@ -27,29 +27,37 @@ type Rules struct {
 	Periods int
 	// Window is the scale-in window; 0 is none.
 	Window time.Duration
-	// DatesResizes says that a resize moves the status's UpdatedAt. If not, only the past sizes can date one.
-	DatesResizes bool
+	// ResizeSetsUpdatedAt says that a resize moves the status's UpdatedAt. If not, only the past sizes can date one.
+	ResizeSetsUpdatedAt bool
 	// Regions must each report CPU. Where their names are not known, any RegionCount of them must.
 	Regions     []string
 	RegionCount int
-	// TotalBounds says that total CPU is never less than the Primary metric.
-	TotalBounds bool
+	// TotalIsUpperBound says that total CPU is never less than the Primary metric.
+	TotalIsUpperBound bool
 	// Empty says that the resource is known to hold nothing, so that having no series means being idle.
 	Empty bool
 }
 
 // Observe builds the observation.
 func (s *Spec) Observe(r *Readings) decide.Observation {
-	o := decide.Observation{Status: r.Status, MeasuredAt: r.Status.At, Resized: resized(r), Metrics: make([]decide.Metric, len(s.Targets))}
-	if !s.DatesResizes && len(s.recent(r, r.Sizes, time.Minute)) == 0 {
+	o := decide.Observation{Status: r.Status, MeasuredAt: r.Status.At, Resized: decide.Change{At: r.Status.UpdatedAt}, Forecast: r.Forecast}
+	if r.Metrics != nil {
+		s.measureAll(r, &o)
+	}
+	o.Gaps = append(o.Gaps, r.Gaps...)
+	return o
+}
+
+func (s *Spec) measureAll(r *Readings, o *decide.Observation) {
+	o.Resized, o.Metrics = resized(r), make([]decide.Metric, len(s.Targets))
+	if !s.ResizeSetsUpdatedAt && len(s.recent(r, r.Sizes, time.Minute)) == 0 {
 		// The points may have measured another size. They can still ask for more.
-		addGap(&o, r.Sizes.Name)
+		addGap(o, r.Sizes.Name)
 	}
 	for i := range s.Targets {
-		s.measure(r, i, &o)
+		s.measure(r, i, o)
 	}
 	DiscardImpossible(o.Metrics, s.Empty)
-	return o
 }
 
 func (s *Spec) measure(r *Readings, i int, o *decide.Observation) {

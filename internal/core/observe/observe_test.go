@@ -45,7 +45,7 @@ func (w world) poll() (o decide.Observation, deep []string) {
 		Policy:  decide.Policy{Scale: capacity.Scale{PerUnit: 1, Step: 1, FineStep: 1}, Method: decide.Linear, Min: 1, Max: 40},
 		Targets: []decide.Target{{Name: "cpu", Kind: decide.Primary, Builtin: true, Threshold: 65, Margin: 5, Period: time.Minute}},
 	}
-	spec.Periods, spec.Window, spec.DatesResizes, spec.TotalBounds = 5, 20*time.Minute, true, true
+	spec.Periods, spec.Window, spec.ResizeSetsUpdatedAt, spec.TotalIsUpperBound = 5, 20*time.Minute, true, true
 	r := &observe.Readings{
 		Status:  decide.Status{At: noon, Size: 30, UpdatedAt: w.edited},
 		Metrics: []*observe.Source{{Name: "cpu"}}, Sizes: &observe.Source{Name: "sizes"}, TotalCPU: &observe.Source{Name: "total"},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/forecast"
 )
 
 // lateLimit is how old a sample may be and still ask for more.
@@ -14,11 +15,14 @@ const lateLimit = 10 * time.Minute
 // Readings are what has been read of one resource.
 type Readings struct {
 	Status decide.Status
-	// Metrics has one source for each of the Spec's targets.
+	// Metrics has one source for each of the Spec's targets, or is nil if the resource is not measured.
 	Metrics []*Source
 	// These are nil where the service has no such metric. Sizes are past sizes, TotalCPU is CPU
 	// of every priority, and Fullness is the share of the storage that is used.
 	Sizes, TotalCPU, Fullness *Source
+	// Forecast is as in the observation, and Gaps are those that the series cannot show.
+	Forecast *forecast.Forecast
+	Gaps     []decide.Factor
 }
 
 // Source is a series, and how much of it has been read.
@@ -86,7 +90,7 @@ func (s *Spec) Lacks(r *Readings) []*Source {
 		default:
 		}
 	}
-	if s.DatesResizes {
+	if s.ResizeSetsUpdatedAt {
 		need(r.Sizes, r.Status.UpdatedAt.After(r.Status.At.Add(-s.Span(time.Minute, Deep)-time.Minute)))
 	} else {
 		need(r.Sizes, needsWindow)

@@ -24,7 +24,7 @@ func (s *Spec) peak(r *Readings, i int, resized decide.Change) (peak float64, kn
 	}
 	sizes, firstWhole := r.Sizes.Series.All(), resized.At.Add(t.Period)
 	start := r.Status.At.Add(-s.Window)
-	mayBeResized := !s.DatesResizes || firstWhole.After(start)
+	mayBeResized := !s.ResizeSetsUpdatedAt || firstWhole.After(start)
 	if t.Kind.FollowsSize() && mayBeResized && (len(sizes) == 0 || sizes[0].Time.Sub(start) > longestHole*time.Minute) {
 		return 0, false // The window's first points may have measured a larger size.
 	}
@@ -70,7 +70,7 @@ func (s *Spec) hasHole(r *Readings, t *decide.Target, points []decide.Point) boo
 
 // withTotal fills the holes of the Primary metric's series with total CPU.
 func (s *Spec) withTotal(r *Readings, t *decide.Target, series Series) Series {
-	if r.TotalCPU == nil || !s.TotalBounds {
+	if r.TotalCPU == nil || !s.TotalIsUpperBound {
 		return series
 	}
 	var filled Series

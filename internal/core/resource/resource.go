@@ -13,6 +13,13 @@ type ID struct {
 	Cluster string
 }
 
+// Named returns the ID of a project's instance or cluster from Google's full name, which may give the project's number.
+func Named(service, project, name string) ID {
+	_, rest, _ := strings.Cut(name, "/instances/")
+	instance, cluster, _ := strings.Cut(rest, "/clusters/")
+	return ID{service, project, instance, cluster}
+}
+
 // String returns the ID as people write it: project/instance, or project/instance/cluster.
 func (id ID) String() string {
 	return strings.TrimSuffix(id.Project+"/"+id.Instance+"/"+id.Cluster, "/")

@@ -17,7 +17,6 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/history"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state/firestore"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/test/testbed"
 	"github.com/spannerautoscaler/spanner-autoscaler/poller"
@@ -100,14 +99,14 @@ func (w *world) fillCache(ctx context.Context) error {
 	}
 	now, log := time.Now().Add(-4*time.Hour), slog.New(slog.DiscardHandler)
 	a := app.New(app.Options{Endpoints: gcp.Endpoints{Sandbox: w.Addr()}, Log: log, Now: func() time.Time { return now }})
-	store := firestore.New(gcp.Endpoints{Sandbox: w.Addr()}) // The App's own refuses a clock that is set back.
+	store := a.Store.(state.ClockChecked).Store // The check would refuse a clock that is set back.
 	a.Poller.History = history.NewKeeper(a.Poller.Metrics, &sameHistory{Cache: store}, log)
 	entries := a.Config.ReadJSON("payload", payload).Entries
 	for _, some := range [][]config.Entry{entries[:1], entries} {
 		failures := a.Poller.Poll(ctx, some, poller.ToScale, func(context.Context, *message.Message) error { return nil }).Failures
 		now, err = now.Add(2*time.Hour), cmp.Or(err, expect("failures", len(failures), 0))
 	}
-	return cmp.Or(err, a.Close(), store.Close())
+	return cmp.Or(err, a.Close())
 }
 
 // pollWithOldCache times the dearest poll once all are forecast: it has the most to read, and saves every history.

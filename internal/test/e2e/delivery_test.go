@@ -113,6 +113,44 @@ func TestTheRecordOfAResizeSurvivesOneLostWrite(t *testing.T) {
 	})
 }
 
+func TestAConflictDoesNotHideWhyTheStateCannotBeReadAgain(t *testing.T) {
+	w := newWorld(t)
+	w.instance(2000, 95)
+	answers := []error{nil, nil, status.Error(codes.Aborted, "contention"), status.Error(codes.PermissionDenied, "revoked")}
+	var calls atomic.Int32
+	w.On(func(_ context.Context, _ sandbox.Call, handle func() error) error {
+		if err := answers[calls.Add(1)-1]; err != nil {
+			return err
+		}
+		return handle()
+	}, "BatchGetDocuments", "Commit")
+	assert.Contains(t, w.Cycle(orders)["error"], "roles/datastore.user")
+}
+
+func TestAFailedWriteThatClaimsNothingIsNotReadBack(t *testing.T) {
+	w := newWorld(t)
+	w.instance(2000, 65)
+	message := w.Observe(orders)[0]
+	w.TakeCalls()
+	w.Fail(codes.Unavailable, "Commit")
+	require.Error(t, w.Deliver(message))
+	assert.Equal(t, map[string]int{"BatchGetDocuments": 1, "Commit": 1}, w.TakeCalls())
+}
+
+func TestResourcesWhoseStateCannotBeWrittenTakeNoAdminQuota(t *testing.T) {
+	w := newWorld(t)
+	w.State.Spanner.SetTable(stateDatabase)
+	w.instance(2000, 80)
+	entries := []object{orders}
+	for i := range 300 {
+		id := fmt.Sprint("hotter-", i)
+		w.instance(2000, 95, func(s *sandbox.InstanceSpec) { s.ID = id })
+		entries = append(entries, orders.With(inSpanner, object{"instanceId": id}))
+	}
+	w.CLI("run", "--config", w.Payload(entries...))
+	assert.Equal(t, []int{3000}, w.asked())
+}
+
 func TestNothingIsResizedWithoutTheState(t *testing.T) {
 	for _, method := range []string{"BatchGetDocuments", "Commit"} {
 		t.Run(method, func(t *testing.T) {

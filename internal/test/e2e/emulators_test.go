@@ -79,7 +79,7 @@ func TestEmulatorPipeline(t *testing.T) {
 func TestEmulatorRunWithStateInSpanner(t *testing.T) {
 	w := newWorld(t)
 	at := statetest.SpannerDatabase(t, statetest.Unique("state"), spannerstate.CreateTable)
-	store := statetest.Closing(t, spannerstate.New(statetest.Emulator(t, "SPANNER")))
+	store := statetest.Open(t, statetest.Emulator(t, "SPANNER"))
 	w.Options.Store = store
 
 	entries := w.fleet(1, 20, func(int) float64 { return 95 })

@@ -23,7 +23,7 @@ func Clock(t *testing.T, backend Backend) {
 	for off, want := range map[time.Duration]string{
 		4 * time.Minute: "", -4 * time.Minute: "", 6 * time.Minute: "ahead of the state store's", -5 * time.Hour: "behind the state store's",
 	} {
-		host := Place{state.Router{Firestore: p, Spanner: p, Now: func() time.Time { return time.Now().Add(off) }}, p.At}
+		host := Place{state.ClockChecked{Store: p, Now: func() time.Time { return time.Now().Add(off) }}, p.At}
 		for _, record := range host.Records(t.Context(), append(IDs(1), ID)) {
 			if want == "" {
 				require.NoError(t, record.Err, off)
@@ -38,7 +38,7 @@ func Clock(t *testing.T, backend Backend) {
 	assert.Equal(t, Full(), p.Read(t, ID).State)
 
 	stalled := time.Now().Add(-time.Hour)
-	slow := state.Router{Firestore: p, Spanner: p, Now: func() time.Time {
+	slow := state.ClockChecked{Store: p, Now: func() time.Time {
 		defer func() { stalled = stalled.Add(2 * time.Hour) }()
 		return stalled
 	}}

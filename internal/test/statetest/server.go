@@ -18,6 +18,9 @@ import (
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/sandbox/statefake"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state/firestore"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state/spanner"
 )
 
 // Server serves a statefake.Fake on loopback, and lets a store's tests watch and disturb its calls.
@@ -110,6 +113,12 @@ func (l counting) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	l.accepted.Add(1)
 	return conn, err
+}
+
+// Open returns the store of a process of its own, which is closed when the test ends.
+func Open(tb testing.TB, at gcp.Endpoints) state.Store {
+	tb.Helper()
+	return Closing(tb, state.NewRemote(firestore.Driver(at), spanner.Driver(at)))
 }
 
 // Closing closes its argument when the test ends.

@@ -27,11 +27,12 @@ const (
 	cacheCollection, cacheField = "autoscalerForecasts", "history"
 )
 
-// New returns a store that connects on first use.
-func New(at gcp.Endpoints) *state.Remote {
-	return state.NewRemote(at, gcp.Firestore, generated.NewClient, state.Driver{
-		Name: "Firestore", Open: open, Advise: advise, MostReads: batchSize, MostWrites: batchSize,
-	})
+// Driver returns Firestore's part of a state.Remote.
+func Driver(at gcp.Endpoints) state.Driver {
+	return state.Driver{
+		Name: "Firestore", Connection: state.Connect(at, gcp.Firestore, generated.NewClient), Open: open, Advise: advise,
+		MostReads: batchSize, MostWrites: batchSize, AllOrNothing: true,
+	}
 }
 
 // database implements state.Database.
@@ -79,13 +80,13 @@ func (d *database) Load(ctx context.Context, ids []resource.ID) ([]state.Snapsho
 }
 
 func decode(doc *firestore.DocumentSnapshot) state.Snapshot {
-	var stored state.Stored
+	var stored decide.State
 	if doc.Exists() {
 		if err := doc.DataTo(&stored); err != nil {
 			return state.Snapshot{Err: fmt.Errorf("the Firestore document %s is not valid state: %w; correct that field or delete it", doc.Ref.Path, err)}
 		}
 	}
-	return state.Snapshot{State: state.Normal(decide.State(stored)), Version: doc.UpdateTime, ReadAt: doc.ReadTime}
+	return state.Snapshot{State: state.Normal(stored), Version: doc.UpdateTime, ReadAt: doc.ReadTime}
 }
 
 func (d *database) Swap(ctx context.Context, writes []state.Write) ([]state.Snapshot, error) {
@@ -98,8 +99,9 @@ func (d *database) Swap(ctx context.Context, writes []state.Write) ([]state.Snap
 		}
 	}
 	results, err := batch.Commit(ctx)
-	// The last two can also mean Datastore mode or a missing database, but not if the document was read from it.
-	if kind := gcp.KindOf(err); kind == gcp.Contended || !writes[0].From.Version.IsZero() && (kind == gcp.Unmet || kind == gcp.NotFound) {
+	// For a document that was never read, WrongState and NotFound mean Datastore mode or a missing database.
+	kind, wasRead := gcp.KindOf(err), !writes[0].From.Version.IsZero()
+	if kind == gcp.Contended || kind == gcp.Exists || wasRead && (kind == gcp.WrongState || kind == gcp.NotFound) {
 		return nil, state.ErrConflict
 	}
 	return lo.Map(results, func(r *firestore.WriteResult, i int) state.Snapshot {
@@ -147,7 +149,7 @@ func advise(at resource.Database, err error) error {
 	case disabled || kind == gcp.NotFound:
 		return fmt.Errorf("%w: %w; enable firestore.googleapis.com and create the project's %s database in Native mode, or correct stateProjectId and stateDatabase",
 			state.ErrNoStore, err, at.Name)
-	case kind == gcp.Unmet:
+	case kind == gcp.WrongState:
 		return fmt.Errorf("%w; if the database is in Datastore mode, name one in Native mode with stateDatabase.firestoreDatabase, or keep the state in Spanner", err)
 	case kind == gcp.Denied:
 		return fmt.Errorf("%w; enable firestore.googleapis.com and grant this account roles/datastore.user in project %s", err, at.Project)

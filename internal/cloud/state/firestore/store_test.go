@@ -12,7 +12,6 @@ import (
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state/firestore"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/test/statetest"
 )
@@ -21,7 +20,7 @@ func backend(endpoint gcp.Endpoints) statetest.Backend {
 	return statetest.Backend{
 		Open: func(tb testing.TB) state.Store {
 			tb.Helper()
-			return statetest.Closing(tb, firestore.New(endpoint))
+			return statetest.Open(tb, endpoint)
 		},
 		Location: func(_ testing.TB, project string) resource.Database {
 			return resource.Database{Project: statetest.Unique(project), Name: resource.DefaultFirestore}

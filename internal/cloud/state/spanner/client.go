@@ -22,11 +22,12 @@ const (
 	mostWrites = 500
 )
 
-// New returns a store that connects on first use.
-func New(at gcp.Endpoints) *state.Remote {
-	return state.NewRemote(at, gcp.Spanner, generated.NewClient, state.Driver{
-		Name: "Spanner", Open: open, Advise: advise, MostReads: mostReads, MostWrites: mostWrites,
-	})
+// Driver returns Spanner's part of a state.Remote.
+func Driver(at gcp.Endpoints) state.Driver {
+	return state.Driver{
+		Name: "Spanner", Connection: state.Connect(at, gcp.Spanner, generated.NewClient), Open: open, Advise: advise,
+		MostReads: mostReads, MostWrites: mostWrites,
+	}
 }
 
 // Google's client asks the metadata server for its region, without a deadline, to label
@@ -51,19 +52,23 @@ func (d *database) Close() error {
 	return nil
 }
 
+// notFound tells apart the things that Spanner may not find, which share one code.
+func notFound(err error, thing string) bool {
+	return gcp.KindOf(err) == gcp.NotFound && strings.Contains(err.Error(), thing+" not found")
+}
+
 func advise(_ resource.Database, err error) error {
 	needsTable := "the database needs this table, with all of these columns: " + strings.Join(strings.Fields(CreateTable), " ")
-	// The things that Spanner may not find share one code.
 	switch kind := gcp.KindOf(err); {
 	case kind == gcp.Denied:
 		return fmt.Errorf("%w; grant this account roles/spanner.databaseUser on the database", err)
 	case kind != gcp.NotFound:
 		return err
-	case strings.Contains(err.Error(), "Session not found"):
+	case notFound(err, "Session"):
 		return fmt.Errorf("%w: %w", state.ErrReopen, err) // Google's client would go on using that session.
-	case strings.Contains(err.Error(), "Column not found"):
+	case notFound(err, "Column"):
 		return gcp.Errorf(gcp.Permanent, "%w; %s", err, needsTable)
-	case strings.Contains(err.Error(), "Table not found"):
+	case notFound(err, "Table"):
 		return fmt.Errorf("%w: %w; %s", state.ErrNoStore, err, needsTable)
 	default:
 		return fmt.Errorf("%w: %w; create the database, or correct stateProjectId and stateDatabase", state.ErrNoStore, err)

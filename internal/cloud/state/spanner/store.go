@@ -25,15 +25,17 @@ type database struct {
 // Load remembers nothing about the table, so columns are used as soon as they are added.
 func (d *database) Load(ctx context.Context, ids []resource.ID) ([]state.Snapshot, error) {
 	snapshots, err := d.read(ctx, ids, allColumns)
-	if gcp.KindOf(err) != gcp.NotFound {
+	if !notFound(err, "Column") {
 		return snapshots, err
 	}
 
 	// The table may be the original's. Then the columns that it has are read.
 	columns, advice := slices.Clone(allColumns[:1+state.OriginalFields]), ""
 	for _, column := range state.Fields[state.OriginalFields:] {
-		if _, err := d.read(ctx, ids[:1], []string{keyColumn, column}); gcp.KindOf(err) == gcp.NotFound {
+		if _, err := d.read(ctx, ids[:1], []string{keyColumn, column}); notFound(err, "Column") {
 			advice += fmt.Sprintf(" ALTER TABLE %s ADD COLUMN %s STRING(MAX);", table, column)
+		} else if err != nil {
+			return nil, err
 		} else {
 			columns = append(columns, column)
 		}

@@ -15,7 +15,6 @@ import (
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state/spanner"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/test/statetest"
 )
@@ -23,7 +22,7 @@ import (
 func opener(endpoint gcp.Endpoints) func(testing.TB) state.Store {
 	return func(tb testing.TB) state.Store {
 		tb.Helper()
-		return statetest.Closing(tb, spanner.New(endpoint))
+		return statetest.Open(tb, endpoint)
 	}
 }
 
@@ -140,7 +139,7 @@ func TestDroppedSessionsAreReplaced(t *testing.T) {
 	server, p := warm(t)
 	server.Spanner.DropSessions()
 	p.Write(t, statetest.ID, statetest.Full())
-	assert.Equal(t, 1, server.TakeCalls()["CreateSession"])
+	assert.Equal(t, map[string]int{"CreateSession": 1, "StreamingRead": 3, "Commit": 1}, server.TakeCalls(), "it is not taken for a missing column")
 }
 
 func refuse(refused string, code codes.Code) func(string) error {
@@ -187,6 +186,13 @@ func TestAFailedCommitIsNeitherRepeatedNorAConflict(t *testing.T) {
 	err := p.Create(t.Context(), statetest.IDs(1), statetest.Full())
 	assert.Equal(t, codes.Unavailable, status.Code(err))
 	assert.Equal(t, map[string]int{"StreamingRead": 1, "Commit": 1}, server.TakeCalls())
+}
+
+func TestARefusedTransactionIsNotTriedInParts(t *testing.T) {
+	server, p := warm(t)
+	server.Before(refuse("Commit", codes.FailedPrecondition))
+	require.Error(t, p.Create(t.Context(), statetest.IDs(100), statetest.Full()))
+	assert.Equal(t, 1, server.TakeCalls()["Commit"])
 }
 
 func TestAWriteDuringTheTransactionIsAConflict(t *testing.T) {

@@ -49,15 +49,15 @@ func (d *database) decodeAll(rows *spanner.RowIterator) (map[string]state.Snapsh
 	found := map[string]state.Snapshot{}
 	return found, rows.Do(func(row *spanner.Row) error {
 		key := row.ColumnValue(0).GetStringValue()
-		var stored state.Stored
+		var stored decide.State
 		for i := 1; i < row.Size(); i++ {
-			if err := decodeCell(row, i, stored.Field(slices.Index(state.Fields, row.ColumnName(i)))); err != nil {
+			if err := decodeCell(row, i, state.Field(&stored, row.ColumnName(i))); err != nil {
 				found[key] = state.Snapshot{Err: fmt.Errorf("the row %q in Spanner %s is not valid state: %s: %s; correct that column or set it to NULL",
 					key, d.client.DatabaseName(), row.ColumnName(i), spanner.ErrDesc(err))}
 				return nil
 			}
 		}
-		found[key] = state.Snapshot{State: state.Normal(decide.State(stored))}
+		found[key] = state.Snapshot{State: state.Normal(stored)}
 		return nil
 	})
 }

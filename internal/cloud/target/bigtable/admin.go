@@ -49,8 +49,8 @@ func (a *Admin) Close() error {
 	return a.client.Close()
 }
 
-// Admit implements target.Resizer.
-func (a *Admin) Admit(project string, scaleOut bool) error {
+// Reserve implements target.Resizer.
+func (a *Admin) Reserve(project string, scaleOut bool) error {
 	if scaleOut {
 		return a.writes.Take(project, 1, ceilingForScaleOuts)
 	}

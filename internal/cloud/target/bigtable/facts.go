@@ -7,6 +7,7 @@ import (
 	"cloud.google.com/go/bigtable/admin/apiv2/adminpb"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/observe"
 )
 
 // What one node can hold, in GiB.
@@ -70,6 +71,11 @@ func (f *facts) Check(e *config.Entry) []config.Fault {
 		}
 	}
 	return nil
+}
+
+// NeedsInspection implements config.Facts. The edition matters only once there is data beyond the node's own disks.
+func (f *facts) NeedsInspection(spec *observe.Spec, r *observe.Readings) bool {
+	return f.editionMayMatter() && spec.Value(r, totalStorage) > spec.Value(r, storage)
 }
 
 // Traits implements config.Facts.

@@ -40,7 +40,7 @@ var Product = &config.Product{
 	Rules:       observe.Rules{Periods: 10}, // CPU arrives up to four minutes late.
 
 	ResourceType: "bigtable_cluster", InstanceLabel: "instance", ClusterLabel: "cluster",
-	Sizes: clusterMetric("node_count"), Fullness: clusterMetric("storage_utilization"), SizeGauges: true,
+	Sizes: clusterMetric("node_count", config.Role{Count: true}), Fullness: clusterMetric("storage_utilization", config.Role{}), SizeGauges: true,
 }
 
 // builtins leaves a storage target that is not set to the cluster's Traits.
@@ -56,6 +56,6 @@ func builtins(s *config.Settings) []config.Metric {
 	}
 }
 
-func clusterMetric(name string) *config.Metric {
-	return new(config.Metric{Name: name, Filter: typePrefix + "cluster/" + name + `"`, Reducer: "REDUCE_MAX"}.WithDefaults())
+func clusterMetric(name string, role config.Role) *config.Metric {
+	return new(config.Metric{Name: name, Filter: typePrefix + "cluster/" + name + `"`, Reducer: "REDUCE_MAX", Role: role}.WithDefaults())
 }

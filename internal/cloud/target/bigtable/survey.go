@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -15,7 +14,6 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/observe"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
@@ -80,9 +78,7 @@ func (a *Admin) list(ctx context.Context, project, instance string, steered map[
 			DoubleNodes: c.GetNodeScalingFactor() == adminpb.Cluster_NODE_SCALING_FACTOR_2X,
 			HDD:         c.GetDefaultStorageType() == adminpb.StorageType_HDD,
 		}
-		r := target.Resource{Status: statusOf(c), Facts: f, ID: resource.ID{
-			Service: Product.Name, Project: project, Instance: path.Base(path.Dir(path.Dir(c.GetName()))), Cluster: path.Base(c.GetName()),
-		}}
+		r := target.Resource{Status: statusOf(c), Facts: f, ID: resource.Named(Product.Name, project, c.GetName())}
 		if r.Status.Condition != decide.ManagedAutoscaling || steered[r.ID.Instance] {
 			writers = append(writers, f)
 		}
@@ -98,11 +94,7 @@ func (a *Admin) list(ctx context.Context, project, instance string, steered map[
 }
 
 // Inspect implements target.Observer. It looks up the edition, which can double what a node holds in all tiers.
-func (a *Admin) Inspect(ctx context.Context, r target.Resource, spec *observe.Spec, readings *observe.Readings) (config.Facts, error) {
-	f := *r.Facts.(*facts)
-	if spec != nil && (!f.editionMayMatter() || spec.Value(readings, totalStorage) <= spec.Value(readings, storage)) {
-		return r.Facts, nil
-	}
+func (a *Admin) Inspect(ctx context.Context, r target.Resource, _ bool) (config.Facts, error) {
 	name := r.ID.WithCluster("").Name()
 	edition, err := a.editions.Get(name, func() (adminpb.Instance_Edition, error) {
 		found, err := gcp.Get(ctx, a.client, (*client).GetInstance, &adminpb.GetInstanceRequest{Name: name})
@@ -111,6 +103,7 @@ func (a *Admin) Inspect(ctx context.Context, r target.Resource, spec *observe.Sp
 	if err != nil {
 		return r.Facts, fmt.Errorf("reading the instance's edition: %w", gcp.Advise(err, "bigtable.instances.get"))
 	}
+	f := *r.Facts.(*facts)
 	f.Edition = edition.String()
 	return &f, nil
 }

@@ -27,7 +27,6 @@ import (
 const (
 	quotaWindow = 100 * time.Second
 
-	admitted             = 0
 	ceilingForCounts     = 200
 	ceilingForGets       = 300
 	ceilingForScaleIns   = 380
@@ -62,20 +61,18 @@ func (a *Admin) Close() error {
 	return errors.Join(a.instances.Close(), a.databases.Close())
 }
 
-// Admit implements target.Resizer.
-func (a *Admin) Admit(project string, scaleOut bool) error {
+// Reserve implements target.Resizer.
+func (a *Admin) Reserve(project string, scaleOut bool) error {
 	if scaleOut {
 		return a.budget.Take(project, 2, ceilingForScaleOuts)
 	}
 	return a.budget.Take(project, 2, ceilingForScaleIns)
 }
 
-// read makes one read within the project's quota. A ceiling of admitted says that Admit has counted it.
+// read makes one read, if the project has made no more than ceiling calls.
 func read[C io.Closer, R any](ctx context.Context, a *Admin, client *gcp.Lazy[C], project string, ceiling int, call func(context.Context, C) (R, error)) (reply R, err error) {
-	if ceiling != admitted {
-		if err := a.budget.Take(project, 1, ceiling); err != nil {
-			return reply, err
-		}
+	if err := a.budget.Take(project, 1, ceiling); err != nil {
+		return reply, err
 	}
 	reply, err = gcp.Call(ctx, client, call)
 	a.budget.PauseIfExhausted(project, err)
@@ -99,15 +96,15 @@ func readPages[C io.Closer, T any](ctx context.Context, a *Admin, client *gcp.La
 
 // Status implements target.Resizer.
 func (a *Admin) Status(ctx context.Context, id resource.ID) (decide.Status, error) {
-	found, err := a.get(ctx, id, admitted)
+	found, err := a.get(ctx, id)
 	return statusOf(found), err
 }
 
-func (a *Admin) get(ctx context.Context, id resource.ID, ceiling int) (*instancepb.Instance, error) {
-	found, err := read(ctx, a, a.instances, id.Project, ceiling, func(ctx context.Context, c *instance.InstanceAdminClient) (*instancepb.Instance, error) {
-		return c.GetInstance(ctx, &instancepb.GetInstanceRequest{Name: id.Name()}, gcp.RetryOnce)
-	})
+// get leaves counting the call to its caller.
+func (a *Admin) get(ctx context.Context, id resource.ID) (*instancepb.Instance, error) {
+	found, err := gcp.Get(ctx, a.instances, (*instance.InstanceAdminClient).GetInstance, &instancepb.GetInstanceRequest{Name: id.Name()})
 	if err != nil {
+		a.budget.PauseIfExhausted(id.Project, err)
 		return nil, fmt.Errorf("reading the instance: %w", gcp.Advise(err, "spanner.instances.get"))
 	}
 	return found, nil

@@ -10,22 +10,14 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/target"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/observe"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
 // Inspect implements target.Observer. It counts the databases, which tell an idle
 // instance from a silent one, and limit a scale-in below one node.
-func (a *Admin) Inspect(ctx context.Context, r target.Resource, spec *observe.Spec, readings *observe.Readings) (config.Facts, error) {
-	smallest := capacity.Size(0)
-	if spec != nil {
-		if smallest = spec.Smallest(readings); smallest >= min(node, r.Status.Size) && !spec.LooksEmpty(readings) {
-			return r.Facts, nil
-		}
-	}
+func (a *Admin) Inspect(ctx context.Context, r target.Resource, mayShrink bool) (config.Facts, error) {
 	name := r.ID.Name()
-	if cached, ok := a.databaseCounts.Peek(name); ok && cached == 0 && smallest < r.Status.Size {
+	if cached, ok := a.databaseCounts.Peek(name); ok && cached == 0 && mayShrink {
 		// A count of none lets an instance shrink without any metric, so that one must be fresh.
 		a.databaseCounts.Forget(name)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/observe"
 )
 
 // databasesPerStep is how many databases each 100 PU holds, below a node.
@@ -25,6 +26,11 @@ type facts struct {
 // Check implements config.Facts.
 func (*facts) Check(*config.Entry) []config.Fault { return nil }
 
+// NeedsInspection implements config.Facts.
+func (*facts) NeedsInspection(spec *observe.Spec, r *observe.Readings) bool {
+	return spec.Smallest(r) < min(node, r.Status.Size) || spec.LooksEmpty(r)
+}
+
 // Traits implements config.Facts.
 func (f *facts) Traits(s *config.Settings, _ time.Time) config.Traits {
 	t := config.Traits{
@@ -35,8 +41,9 @@ func (f *facts) Traits(s *config.Settings, _ time.Time) config.Traits {
 		t.Rules.RegionCount = 2 // No dual-region or multi-region configuration has fewer that take writes.
 	}
 	// From one node up, the limit on databases no longer depends on the size.
-	t.Constraints.Floor, t.Constraints.FloorAssumed = node, f.Databases == nil
-	if f.Databases != nil {
+	if f.Databases == nil {
+		t.Constraints.UncountedFloor = node
+	} else {
 		steps := (capacity.Size(*f.Databases) + databasesPerStep - 1) / databasesPerStep
 		t.Constraints.Floor, t.Rules.Empty = min(node, steps*fineStep), steps == 0
 	}

@@ -32,7 +32,7 @@ var (
 func builtin(name string, kind decide.Kind, filter string, regional, multiRegional float64) config.Metric {
 	return config.Metric{
 		Name: name, Filter: filter, RegionalThreshold: regional, MultiRegionalThreshold: multiRegional,
-		Role: config.Role{Kind: kind, Builtin: true, OptIn: name == "total_cpu", Family: "/cpu/utilization"},
+		Role: config.Role{Kind: kind, Builtin: true, OptIn: name == "total_cpu", CPUType: "/cpu/utilization"},
 	}
 }
 
@@ -57,9 +57,9 @@ var Product = &config.Product{
 	Builtins:    func(*config.Settings) []config.Metric { return builtins },
 	NewFacts:    func() config.Facts { return new(facts) },
 	Constraints: decide.Constraints{ManagedFloor: node},
-	Rules:       observe.Rules{Periods: 5, DatesResizes: true},
+	Rules:       observe.Rules{Periods: 5, ResizeSetsUpdatedAt: true},
 
 	ResourceType: "spanner_instance", InstanceLabel: "instance_id", LocationLabel: "location",
-	Sizes:    new(config.Metric{Name: "processing_units", Filter: metricType("processing_units"), Reducer: "REDUCE_MAX"}.WithDefaults()),
+	Sizes:    new(config.Metric{Name: "processing_units", Filter: metricType("processing_units"), Reducer: "REDUCE_MAX", Role: config.Role{Count: true}}.WithDefaults()),
 	TotalCPU: new(totalCPU.WithDefaults()),
 }

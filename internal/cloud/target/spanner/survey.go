@@ -46,11 +46,13 @@ func (a *Admin) Survey(ctx context.Context, entries []*config.Entry) target.Look
 		all, err := listed()
 		found := all[id.Instance]
 		if found == nil {
-			if gcp.KindOf(err) == gcp.Exhausted {
-				return nil, fmt.Errorf("reading the instance: %w", err)
-			}
 			// Listing may not be permitted, and it leaves out what it cannot reach.
-			if found, err = a.get(ctx, id, ceilingForGets); err != nil {
+			if gcp.KindOf(err) != gcp.Exhausted {
+				err = a.budget.Take(project, 1, ceilingForGets)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("reading the instance: %w", err)
+			} else if found, err = a.get(ctx, id); err != nil {
 				return nil, err
 			}
 		}

@@ -11,11 +11,11 @@ import (
 // mostSkew is how far a host's clock may be from the store's.
 const mostSkew = 5 * time.Minute
 
-// Router is a Store that sends each call to the kind of store that its database names.
-// It fails a read when the host's clock is wrong, since holds, cooldowns and samples would all be misjudged.
-type Router struct {
-	Firestore, Spanner Store
-	Now                func() time.Time
+// ClockChecked is a Store that fails a read when the host's clock is wrong, since holds, cooldowns and samples would all be misjudged.
+type ClockChecked struct {
+	Store
+
+	Now func() time.Time
 }
 
 // ClockError says how far the host's clock is ahead of the store's, or behind it if negative.
@@ -33,10 +33,10 @@ func (e ClockError) Error() string {
 }
 
 // Load implements Loader.
-func (r Router) Load(ctx context.Context, at resource.Database, ids []resource.ID) []Snapshot {
-	before := r.Now()
-	snapshots := r.store(at).Load(ctx, at, ids)
-	after := r.Now()
+func (c ClockChecked) Load(ctx context.Context, at resource.Database, ids []resource.ID) []Snapshot {
+	before := c.Now()
+	snapshots := c.Store.Load(ctx, at, ids)
+	after := c.Now()
 	for i, s := range snapshots {
 		// The store read its clock between the two, so a slow call is not taken for a wrong clock.
 		ahead := max(before.Sub(s.ReadAt), 0) + min(after.Sub(s.ReadAt), 0)
@@ -47,28 +47,11 @@ func (r Router) Load(ctx context.Context, at resource.Database, ids []resource.I
 	return snapshots
 }
 
-// Swap implements Store.
-func (r Router) Swap(ctx context.Context, at resource.Database, writes []Write) []Snapshot {
-	return r.store(at).Swap(ctx, at, writes)
-}
-
-// ReadCache implements Cache.
-func (r Router) ReadCache(ctx context.Context, at resource.Database, names []string) (map[string]string, error) {
-	return r.store(at).ReadCache(ctx, at, names)
-}
-
 // WriteCache implements Cache. A host whose clock is wrong would save the hours to come as a gap.
-func (r Router) WriteCache(ctx context.Context, at resource.Database, texts map[string]string) error {
+func (c ClockChecked) WriteCache(ctx context.Context, at resource.Database, texts map[string]string) error {
 	// Any read gives the store's time, and no instance can have this name.
-	if err := r.Load(ctx, at, []resource.ID{{Project: at.Project, Instance: "-"}})[0].Err; err != nil {
+	if err := c.Load(ctx, at, []resource.ID{{Project: at.Project, Instance: "-"}})[0].Err; err != nil {
 		return err
 	}
-	return r.store(at).WriteCache(ctx, at, texts)
-}
-
-func (r Router) store(at resource.Database) Store {
-	if at.InSpanner() {
-		return r.Spanner
-	}
-	return r.Firestore
+	return c.Store.WriteCache(ctx, at, texts)
 }
