@@ -105,7 +105,7 @@ func (b *batch) instance(ctx context.Context, entries []*config.Entry) {
 
 // locate finds an instance's resources, and reports each entry that covers one which it could not find.
 func (b *batch) locate(ctx context.Context, entries []*config.Entry) []target.Resource {
-	resources, err := b.lookup(entries[0].ID().WithCluster(""))
+	resources, err := b.lookup(entries[0].Instance())
 	for _, e := range entries {
 		if none, why := target.Missed(e, resources, err); why != nil {
 			// The next poll is retry enough for a spent quota, but a DIRECT job may not fire again for a day.
@@ -128,7 +128,7 @@ func (b *batch) send(ctx context.Context, group []*subject) {
 	var readErr error
 	for _, s := range group {
 		if s.unsuited != nil {
-			b.finish(ctx, new(s.settings()), s.unsuited, false)
+			b.finish(ctx, new(s.entry.For(s.resource.ID)), s.unsuited, false)
 			continue
 		}
 		// An entry that could not be measured may have wanted the most, so its error counts whichever is sent.

@@ -88,7 +88,7 @@ func (p *Poller) Poll(ctx context.Context, entries []config.Entry, purpose Purpo
 	turn := rand.New(rand.NewPCG(uint64(pass.now.Unix()), 0))
 	var projects sync.WaitGroup
 	for _, project := range lo.PartitionBy(lo.ToSlicePtr(entries), (*config.Entry).Project) {
-		instances := lo.PartitionBy(project, func(e *config.Entry) string { return e.InstanceID })
+		instances := lo.PartitionBy(project, (*config.Entry).Instance)
 		// Each poll starts somewhere else, so that a spent quota does not always fall on the same instances.
 		start := turn.IntN(len(instances))
 		// Each project has a share of its own, so that one whose calls hang holds up no other.

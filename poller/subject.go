@@ -58,12 +58,6 @@ func (b *batch) measures(p *decide.Policy, status decide.Status) bool {
 	return b.purpose != ToLocate && !p.Skips(status)
 }
 
-func (s *subject) settings() config.Settings {
-	settings := s.entry.Settings
-	settings.ClusterID = s.resource.ID.Cluster
-	return settings
-}
-
 // collect waits for the reads that are under way.
 func (s *subject) collect() {
 	for i, read := range s.reads {
@@ -126,5 +120,5 @@ func (b *batch) observe(ctx context.Context, s *subject, siblingRefused bool) *m
 		// The refused entry may have asked for more.
 		readings.Gaps = append(readings.Gaps, decide.Factor{Code: decide.EntryRefused})
 	}
-	return &message.Message{Settings: s.settings(), Facts: s.resource.Facts, Observation: s.spec.Observe(readings)}
+	return &message.Message{Settings: s.entry.For(s.resource.ID), Facts: s.resource.Facts, Observation: s.spec.Observe(readings)}
 }

@@ -57,7 +57,7 @@ func (s *Scaler) Act(ctx context.Context, jobs ...*Job) {
 			j.abandon(j.record.Unwritable)
 		}
 		if next, write := j.step.Next(s.Now(), token); write && j.Decision != nil && !j.Policy.DryRun {
-			writing, changes = append(writing, j), append(changes, &state.Change{Record: &j.record, Next: next, Confirm: j.Decision.Resizes()})
+			writing, changes = append(writing, j), append(changes, &state.Change{Record: &j.record, Next: next, ReadBack: j.Decision.Resizes()})
 		} else {
 			s.report(ctx, j)
 		}
@@ -77,8 +77,8 @@ func (s *Scaler) Act(ctx context.Context, jobs ...*Job) {
 
 // afterWrite takes in how a job's write went, and resizes if that was a claim. It reports whether the job was decided again.
 func (s *Scaler) afterWrite(ctx context.Context, j *Job, token string, err error) (again bool) {
-	// If the reply was lost, the record may yet turn out to hold this claim.
-	if err != nil && j.record.State.Pacing.Claim.Token != token {
+	// A claim whose reply was lost shows by its token.
+	if written := err == nil || j.record.State.Pacing.Claim.Token == token; !written {
 		if errors.Is(err, state.ErrConflict) {
 			err = j.record.Err
 		}
@@ -115,10 +115,12 @@ func (s *Scaler) restart(j *Job, err error) bool {
 }
 
 // Reserve sets aside the admin quota for a job that needs a second read, and reports whether there was any.
+// If not, the job's decision becomes ADMIN_QUOTA.
 // Act does so itself, so this is for a caller who has several jobs, and wants some to go first.
 func (s *Scaler) Reserve(j *Job) bool {
 	id, d := j.record.ID, j.Decision
-	if j.reserved = j.reserved || s.Resizers[id.Service].Reserve(id.Project, d.Wanted >= d.Current) == nil; !j.reserved {
+	j.reserved = j.reserved || s.Resizers[id.Service].Reserve(id.Project, d.Wanted >= d.Current) == nil
+	if !j.reserved {
 		j.withheld = decide.AdminQuota
 		j.decide(s.Now())
 	}

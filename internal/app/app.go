@@ -68,7 +68,7 @@ type App struct {
 
 // New returns an App.
 func New(o Options) *App {
-	metrics, publisher := monitoring.NewReader(o.Endpoints), topic.NewPublisher(o.Endpoints)
+	metrics, publisher, events := monitoring.NewReader(o.Endpoints), topic.NewPublisher(o.Endpoints, topic.Messages), topic.NewPublisher(o.Endpoints, topic.Events)
 	remote := state.NewRemote(firestorestate.Driver(o.Endpoints), spannerstate.Driver(o.Endpoints))
 	a := &App{
 		Config:    config.Reader{},
@@ -77,7 +77,7 @@ func New(o Options) *App {
 		Job:       o.Job,
 		Log:       o.Log,
 		Now:       o.Now,
-		clients:   []io.Closer{metrics, publisher, remote},
+		clients:   []io.Closer{metrics, publisher, events, remote},
 	}
 	if o.Counters != nil {
 		a.Counters = telemetry.NewCounters(*o.Counters, o.Endpoints, o.Log, o.Now)
@@ -89,7 +89,7 @@ func New(o Options) *App {
 	a.Scaler = &scaler.Scaler{
 		Planner:  scaler.Planner{Targets: map[string]target.Tracker{}, States: a.Store, Now: o.Now},
 		Resizers: map[string]target.Resizer{},
-		Store:    a.Store, Events: publisher, Log: o.Log, Counters: a.Counters,
+		Store:    a.Store, Events: events, Log: o.Log, Counters: a.Counters,
 	}
 
 	for product, t := range map[*config.Product]target.Target{

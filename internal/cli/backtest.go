@@ -129,7 +129,7 @@ func (r *backtestResults) replay(ctx context.Context, cases []backtest.Case) {
 func (r *backtestResults) sort(entries []config.Entry) {
 	rank := map[resource.ID]int{}
 	for i, e := range slices.Backward(entries) {
-		rank[e.ID().WithCluster("")] = i
+		rank[e.Instance()] = i
 	}
 	compare := func(a, b resource.ID) int {
 		return cmp.Or(rank[a.WithCluster("")]-rank[b.WithCluster("")], resource.Compare(a, b))

@@ -124,9 +124,7 @@ func (f *recommendFlags) studyTrace(ctx context.Context, study recommend.Study) 
 			notes = append(notes, fmt.Sprintf("The trace names no resource, so the entry says %s. Put in the real names before you deploy it.", id))
 		}
 	}
-	found, err := study.Offline(ctx, instances, func(entries []config.Entry) ([]backtest.Case, []backtest.Failure) {
-		return backtest.Match(entries, traces, !f.trace.multiRegion)
-	})
+	found, err := study.Offline(ctx, instances, traces, !f.trace.multiRegion)
 	if slices.ContainsFunc(found.Fleet, func(a *recommend.Advice) bool { return a.Entry != nil }) {
 		found.Notes = append(found.Notes, notes...)
 	}

@@ -41,6 +41,18 @@ func (e *Entry) Displaced(cluster string, entries []Entry) bool {
 	})
 }
 
+// Primary returns the metric that says how busy the resource is.
+func (e *Entry) Primary() *Metric {
+	return &e.Metrics[slices.IndexFunc(e.Metrics, func(m Metric) bool { return m.Kind == decide.Primary })]
+}
+
+// For returns the entry's settings, narrowed to one of the resources that it covers.
+func (e *Entry) For(id resource.ID) Settings {
+	s := e.Settings
+	s.ClusterID = cmp.Or(id.Cluster, s.ClusterID)
+	return s
+}
+
 // Covering returns those of an instance's entries that apply to one of its resources.
 func Covering(id resource.ID, entries []*Entry) []*Entry {
 	named := lo.FilterMap(entries, func(e *Entry, _ int) (Entry, bool) { return *e, e.ClusterID != "" && e.ID() == id })
@@ -108,6 +120,16 @@ func (s *Settings) ServiceName() string {
 // ID names what the settings cover.
 func (s *Settings) ID() resource.ID {
 	return resource.ID{Service: s.ServiceName(), Project: s.ProjectID, Instance: s.InstanceID, Cluster: s.ClusterID}
+}
+
+// Instance names the whole instance, whatever the cluster.
+func (s *Settings) Instance() resource.ID {
+	return s.ID().WithCluster("")
+}
+
+// NamesResource reports whether the settings cover just one thing that is resized, and not all of an instance's clusters.
+func (s *Settings) NamesResource() bool {
+	return s.ClusterID != "" || !s.Product.Clustered()
 }
 
 // Project names the service and the project alone. Entries that share them can share calls.

@@ -42,15 +42,15 @@ type Role struct {
 	Strict bool
 	// OptIn metrics are used only by entries that name them.
 	OptIn bool
-	// Count says that its values are sizes, and no shares of one.
-	Count bool
+	// IsSize says that its values are sizes, not percentages.
+	IsSize bool
 	// CPUType is the part of the filter that makes it a share of total CPU. Only while a user's filter keeps that can total CPU stand in.
 	CPUType string
 }
 
 // RoleOf returns the role that a metric's name and scope give it.
 func RoleOf(builtins []Metric, name, scope string) Role {
-	if i := indexOf(builtins, name); i >= 0 {
+	if i := MetricIndex(builtins, name); i >= 0 {
 		return builtins[i].Role
 	} else if scope == ProjectScope {
 		return Role{Kind: decide.Signal}
@@ -58,7 +58,8 @@ func RoleOf(builtins []Metric, name, scope string) Role {
 	return Role{Kind: decide.Utilization}
 }
 
-func indexOf(metrics []Metric, name string) int {
+// MetricIndex returns the place of the named metric, or -1.
+func MetricIndex(metrics []Metric, name string) int {
 	return slices.IndexFunc(metrics, func(m Metric) bool { return m.Name == name })
 }
 
@@ -106,13 +107,13 @@ func (m Metric) AlignmentPeriod() time.Duration {
 func resolveMetrics(written, builtins []Metric) ([]Metric, []Fault) {
 	resolved := make([]Metric, 0, len(builtins)+len(written))
 	for _, b := range builtins {
-		if !b.OptIn || indexOf(written, b.Name) >= 0 {
+		if !b.OptIn || MetricIndex(written, b.Name) >= 0 {
 			resolved = append(resolved, b.WithDefaults())
 		}
 	}
 	for _, m := range written {
 		m.Role = RoleOf(builtins, m.Name, m.Scope)
-		if i := indexOf(resolved, m.Name); i >= 0 {
+		if i := MetricIndex(resolved, m.Name); i >= 0 {
 			resolved[i] = m.over(resolved[i])
 		} else {
 			resolved = append(resolved, m.WithDefaults())
@@ -121,7 +122,7 @@ func resolveMetrics(written, builtins []Metric) ([]Metric, []Fault) {
 
 	var faults []Fault
 	for i, m := range written {
-		own := checkMetric(resolved[indexOf(resolved, m.Name)], builtins)
+		own := checkMetric(resolved[MetricIndex(resolved, m.Name)], builtins)
 		if slices.ContainsFunc(written[:i], func(other Metric) bool {
 			return other.Name == m.Name && !reflect.DeepEqual(m.over(other), other.over(m))
 		}) {

@@ -135,7 +135,7 @@ func (m *Message) decode(data []byte, services config.Reader, sent time.Time) (e
 	if err = cmp.Or(err, wireErr, wire.check()); err != nil {
 		return err
 	}
-	if m.ClusterID == "" && m.Product.Clustered() {
+	if !m.NamesResource() {
 		return errors.New("clusterId is missing; send the Poller's message, not a payload's entry")
 	}
 	if m.Facts, err = m.Product.ParseFacts(data); err != nil {
@@ -184,7 +184,7 @@ func (w *observed) observation(builtins []config.Metric, traits config.Traits) d
 		target := config.Metric{
 			Name: wire.Name, Role: config.RoleOf(builtins, wire.Name, wire.Scope),
 			RegionalThreshold: wire.Threshold, RegionalMargin: wire.Margin, Period: max(60, float64(wire.Period)),
-		}.WithDefaults().Target(true)
+		}.WithDefaults().Target(true) // The Poller has chosen by topology, so either of the two will do.
 		m := decide.Metric{Target: target, StandIn: wire.StandIn, Unsmoothed: wire.Unsmoothed, Peak: wire.Peak, PeakUnknown: wire.PeakUnknown}
 		switch {
 		case wire.Value == nil:

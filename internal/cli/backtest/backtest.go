@@ -60,9 +60,7 @@ type Case struct {
 
 func newCase(e *config.Entry, facts config.Facts, t *trace.Trace) Case {
 	c := Case{Entry: *e, Facts: facts, Trace: t}
-	if t.Resource.Cluster != "" {
-		c.Entry.ClusterID = t.Resource.Cluster
-	}
+	c.Entry.Settings = e.For(t.Resource)
 	return c
 }
 

@@ -72,9 +72,7 @@ func (s *Survey) Each(ctx context.Context, do func([]Case)) ([]Failure, error) {
 				cases, failure = in.cases(ctx, r, traces[j])
 			}
 			if failure != nil {
-				settings := r.entries[0].Settings
-				settings.ClusterID = r.ID.Cluster
-				failures[i] = append(failures[i], Failure{&settings, failure})
+				failures[i] = append(failures[i], Failure{new(r.entries[0].For(r.ID)), failure})
 			}
 			if cases != nil {
 				do(cases)

@@ -85,7 +85,9 @@ func (m Model) prepare(c Case) (*replay, error) {
 			float64(len(c.Trace.Demand))/60)
 	}
 	entry := c.Entry
-	values := func(metric config.Metric) trace.Series { return seriesOf(c.Trace, metric.Target(true)) }
+	values := func(metric config.Metric) trace.Series {
+		return seriesOf(c.Trace, decide.Target{Name: metric.Name, Kind: metric.Kind})
+	}
 	entry.DryRun = false
 	entry.Metrics = slices.DeleteFunc(slices.Clone(entry.Metrics), func(metric config.Metric) bool { return values(metric) == nil })
 

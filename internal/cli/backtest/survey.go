@@ -40,9 +40,9 @@ type covered struct {
 // find looks up what the entries cover.
 func (f *Fetcher) find(ctx context.Context, entries []config.Entry) (instances []*instance, failures []Failure) {
 	lookups := f.lookups(ctx, entries)
-	for _, together := range lo.PartitionBy(lo.ToSlicePtr(entries), func(e *config.Entry) resource.ID { return e.ID().WithCluster("") }) {
+	for _, together := range lo.PartitionBy(lo.ToSlicePtr(entries), (*config.Entry).Instance) {
 		first := together[0]
-		in := &instance{id: first.ID().WithCluster(""), observer: f.Targets[first.ServiceName()], settings: &first.Settings, reads: map[string]read{}}
+		in := &instance{id: first.Instance(), observer: f.Targets[first.ServiceName()], settings: &first.Settings, reads: map[string]read{}}
 		resources, lookupErr := lookups[first.Project()](in.id)
 		var refused []*config.Entry
 		for _, e := range together {

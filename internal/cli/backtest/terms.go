@@ -37,17 +37,12 @@ func (m Model) Terms(c Case) (Terms, error) {
 	}
 	t := Terms{
 		Plan:  billing.PlanOf(c.Entry.Product, c.Facts.Traits(&c.Entry.Settings, c.Trace.Start)),
-		Scale: spec.Policy.Scale, HotPercent: regionalHot, targets: spec.Targets, floor: spec.Policy.Constraints.Floor,
+		Scale: spec.Policy.Scale, HotPercent: regionalHot, Primary: c.Entry.Primary().Name, targets: spec.Targets, floor: spec.Policy.Constraints.Floor,
 	}
 	if !t.Regional {
 		t.HotPercent = multiRegionHot
 	}
 	t.HotPercent = cmp.Or(m.Hot, min(t.HotPercent, m.Overloaded))
-	for _, target := range spec.Targets {
-		if target.Kind == decide.Primary {
-			t.Primary = target.Name
-		}
-	}
 	t.Price, _ = t.ListPrice()
 	if t.Price.NodeHour = cmp.Or(m.NodePrice, t.Price.NodeHour); t.Price.NodeHour == 0 {
 		return t, fmt.Errorf("no price is known for %s; give --price", t.Service)

@@ -16,7 +16,6 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/fleet"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
 // concurrentCalls bounds the calls of one kind of check that are under way at once.
@@ -110,19 +109,6 @@ func (c *checker) checkAPIs() {
 	if !slices.ContainsFunc(c.findings, func(f Finding) bool { return f.Check == APIs }) && len(c.entries) > 0 {
 		c.add(Finding{OK, APIs, "", "no call found its API disabled", ""})
 	}
-}
-
-// byInstance returns the entries of each instance, in the order of their first mention.
-func byInstance(entries []*config.Entry) (groups [][]*config.Entry) {
-	places := map[resource.ID]int{}
-	for _, e := range entries {
-		instance := e.ID().WithCluster("")
-		if _, known := places[instance]; !known {
-			places[instance], groups = len(groups), append(groups, nil)
-		}
-		groups[places[instance]] = append(groups[places[instance]], e)
-	}
-	return groups
 }
 
 // eachOf calls do for every key and value, a bounded number at once.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"cloud.google.com/go/scheduler/apiv1/schedulerpb"
+	"github.com/samber/lo"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/deployment"
@@ -40,7 +41,7 @@ func (c *checker) checkSharedResources() {
 	for _, job := range c.jobs {
 		timetables[job] = timetableOf(job, c.Now())
 	}
-	for _, entries := range byInstance(c.entries) {
+	for _, entries := range lo.PartitionBy(c.entries, (*config.Entry).Instance) {
 		entries = slices.DeleteFunc(entries, func(e *config.Entry) bool { return e.DryRun })
 		for i, a := range entries {
 			for _, b := range entries[:i] {

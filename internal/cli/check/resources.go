@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/message"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/report"
@@ -34,7 +36,7 @@ func (c *checker) checkResources(ctx context.Context) map[resource.ID][]resource
 	for _, entries := range rounds(c.entries) {
 		metrics := map[resource.ID][]Finding{}
 		polled := c.Poller.Poll(ctx, entries, poller.ToPreview, func(_ context.Context, m *message.Message) error {
-			policy, instance := m.Policy(), m.ID().WithCluster("")
+			policy, instance := m.Policy(), m.Instance()
 			c.add(standing(m, &policy))
 			if policy.Skips(m.Observation.Status) {
 				return nil
@@ -63,7 +65,7 @@ func (c *checker) checkResources(ctx context.Context) map[resource.ID][]resource
 // rounds divides the entries so that no two payloads' entries for an instance are polled
 // together, since a poll passes on only the one that wants the most.
 func rounds(entries []*config.Entry) (all [][]config.Entry) {
-	for _, together := range byInstance(entries) {
+	for _, together := range lo.PartitionBy(entries, (*config.Entry).Instance) {
 		var payloads []config.Place
 		for _, e := range together {
 			n := slices.IndexFunc(payloads, e.Place.SamePayload)

@@ -78,7 +78,7 @@ type need struct {
 // needsOf lists what an entry needs. counters is the project that the counters go to, if that is known.
 func needsOf(e *config.Entry, counters string) []need {
 	service, project := e.ServiceName(), projectHolder(e.ProjectID)
-	instance := holder{service + " instances", e.ID().WithCluster("").Name()}
+	instance := holder{service + " instances", e.Instance().Name()}
 	needs := []need{
 		{on: project, role: "metrics_reader"},
 		{on: project, role: service + "_lister"},

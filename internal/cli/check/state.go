@@ -32,8 +32,8 @@ func (c *checker) checkState(ctx context.Context, scaled map[resource.ID][]resou
 	}
 	uses := map[resource.Database][]*use{}
 	for _, e := range c.entries {
-		store, ids := e.StateLocation(), scaled[e.ID().WithCluster("")]
-		if scaled == nil && (e.ClusterID != "" || !e.Product.Clustered()) {
+		store, ids := e.StateLocation(), scaled[e.Instance()]
+		if scaled == nil && e.NamesResource() {
 			ids = []resource.ID{e.ID()}
 		}
 		ids = slices.DeleteFunc(slices.Clone(ids), func(id resource.ID) bool { return e.DryRun || !e.ID().Covers(id) })

@@ -88,16 +88,16 @@ func (c *console) chartFor(r *http.Request, p *page, body *resourcePage, span ti
 	if entry == nil {
 		return nil
 	}
-	spec, _ := entry.Spec(body.Decision.Message.Facts, p.Now) // An entry that does not suit has no targets.
-	primary := slices.IndexFunc(spec.Targets, func(t decide.Target) bool { return t.Kind == decide.Primary })
-	if primary < 0 {
-		return nil
+	spec, err := entry.Spec(body.Decision.Message.Facts, p.Now)
+	if err != nil {
+		return nil // The entry does not suit the resource, which the page says.
 	}
-	read := c.pasts.get(r.Context(), body.ID, &entry.Settings, entry.Metrics[primary], span.back)
+	primary := entry.Primary()
+	read := c.pasts.get(r.Context(), body.ID, &entry.Settings, *primary, span.back)
 	if read.Expires.Before(p.expires) {
 		p.expires = read.Expires
 	}
-	drawn := newChart(body.row, spec.Targets[primary], read, span, p.Now)
+	drawn := newChart(body.row, spec.Targets[config.MetricIndex(entry.Metrics, primary.Name)], read, span, p.Now)
 
 	orders := holdOrders(body.row)
 	alone := fleet.Selection{Config: config.Config{Entries: []config.Entry{*entry}}}

@@ -50,11 +50,7 @@ func rank(s *config.Settings) int {
 
 // groupByInstance returns the entries of each instance, by rank.
 func groupByInstance(entries []config.Entry) map[resource.ID][]config.Entry {
-	groups := map[resource.ID][]config.Entry{}
-	for _, e := range entries {
-		instance := e.ID().WithCluster("")
-		groups[instance] = append(groups[instance], e)
-	}
+	groups := lo.GroupBy(entries, func(e config.Entry) resource.ID { return e.Instance() })
 	for _, group := range groups {
 		slices.SortStableFunc(group, func(a, b config.Entry) int { return rank(&a.Settings) - rank(&b.Settings) })
 	}
@@ -96,7 +92,7 @@ func findRecords(ctx context.Context, a *app.App, chosen Selection, verify bool)
 	var whole, named []config.Entry
 	found := map[resource.ID]*message.Message{}
 	for _, e := range chosen.Entries {
-		if e.ClusterID == "" && e.Product.Clustered() {
+		if !e.NamesResource() {
 			whole = append(whole, e)
 		} else {
 			named, found[e.ID()] = append(named, e), nil

@@ -118,7 +118,7 @@ func (s *Selection) Covers(id resource.ID) bool {
 func (s *Selection) Instances() int {
 	instances := map[resource.ID]bool{}
 	for i := range s.Entries {
-		instances[s.Entries[i].ID().WithCluster("")] = true
+		instances[s.Entries[i].Instance()] = true
 	}
 	return len(instances)
 }

@@ -149,7 +149,7 @@ func (a *adviser) metrics() {
 			a.doubt(at+"regional_margin", fmt.Sprintf("it has no effect, since %s has no band", m.Name), "remove it")
 		}
 		// A built-in's target that differs from the service's default was set by a key such as cpuTarget.
-		if b := slices.IndexFunc(builtins, func(b config.Metric) bool { return b.Name == m.Name }); b >= 0 {
+		if b := config.MetricIndex(builtins, m.Name); b >= 0 {
 			target, byDefault := builtins[b].RegionalThreshold, a.Product.Builtins(&config.Settings{})[b].RegionalThreshold
 			if target != byDefault && target != m.RegionalThreshold {
 				a.doubt(at+"regional_threshold", fmt.Sprintf("it replaces the entry's own target of %v", target), "set the target in one place")

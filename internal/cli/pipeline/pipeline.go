@@ -29,8 +29,10 @@ func outcomeOf(jobs []*scaler.Job, failures []poller.Failure) Outcome {
 
 // Run polls and scales.
 func Run(ctx context.Context, a *app.App, c config.Config) Outcome {
+	planner, stop := preloading(ctx, a.Scaler.Planner, c.Entries)
+	defer stop()
 	messages := newArrivals()
-	jobs := lo.Async(func() []*scaler.Job { return act(ctx, a.Scaler, plan(ctx, a.Scaler.Planner, c.Entries, messages)) })
+	jobs := eachRound(plan(ctx, planner, messages), func(r round) []*scaler.Job { return r.act(ctx, a.Scaler) })
 	failures := a.Poll(ctx, a.Job, c, messages.put)
 	close(messages)
 	return outcomeOf(<-jobs, failures)
@@ -53,9 +55,11 @@ func (r Reader) Inspect(ctx context.Context, entries []config.Entry) Outcome {
 }
 
 func (r Reader) read(ctx context.Context, entries []config.Entry, purpose poller.Purpose) Outcome {
+	planner, stop := preloading(ctx, r.Planner, entries)
+	defer stop()
 	messages := newArrivals()
-	waves := plan(ctx, r.Planner, entries, messages)
+	jobs := eachRound(plan(ctx, planner, messages), round.jobs)
 	polled := r.Poller.Poll(ctx, entries, purpose, messages.put)
 	close(messages)
-	return outcomeOf(slices.Concat(lo.ChannelToSlice(waves)...), polled.Failures)
+	return outcomeOf(<-jobs, polled.Failures)
 }

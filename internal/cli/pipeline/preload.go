@@ -8,6 +8,7 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
+	"github.com/spannerautoscaler/spanner-autoscaler/scaler"
 )
 
 // preloaded is a state.Loader that reads some records before it is asked for them.
@@ -69,12 +70,18 @@ func (p preloaded) Load(ctx context.Context, at resource.Database, ids []resourc
 	return snapshots
 }
 
+// preloading returns a planner that has begun to read the entries' state. The caller calls stop when it has planned all.
+func preloading(ctx context.Context, planner scaler.Planner, entries []config.Entry) (_ scaler.Planner, stop func()) {
+	planner.States, stop = preload(ctx, planner.States, knownRecords(entries))
+	return planner, stop
+}
+
 // knownRecords returns the state records that can be read while the entries are still being polled.
 func knownRecords(entries []config.Entry) map[resource.Database][]resource.ID {
 	ids := map[resource.Database][]resource.ID{}
 	for i := range entries {
 		// Only the poll can name an instance's clusters. A DIRECT job must see a resize that overtakes its poll.
-		if e := &entries[i]; e.Method != decide.Direct && (e.ClusterID != "" || !e.Product.Clustered()) {
+		if e := &entries[i]; e.Method != decide.Direct && e.NamesResource() {
 			ids[e.StateLocation()] = append(ids[e.StateLocation()], e.ID())
 		}
 	}

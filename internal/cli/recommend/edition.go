@@ -1,17 +1,16 @@
 package recommend
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 	"time"
 
-	metrics "cloud.google.com/go/monitoring/apiv3/v2"
 	"cloud.google.com/go/monitoring/apiv3/v2/monitoringpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/billing"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
@@ -74,27 +73,19 @@ func (v *Inventory) otherFeature(ctx context.Context, id resource.ID, start, end
 		Interval: &monitoringpb.TimeInterval{StartTime: timestamppb.New(start), EndTime: timestamppb.New(end)},
 		View:     monitoringpb.ListTimeSeriesRequest_FULL,
 	}
-	for token, more := "", true; more; more = token != "" {
-		page, err := gcp.Call(ctx, v.metrics, func(ctx context.Context, c *metrics.MetricClient) (*monitoringpb.ListTimeSeriesResponse, error) {
-			pages := c.ListTimeSeries(ctx, request, gcp.RetryOnce)
-			_, _, err := pages.InternalFetch(pageSize, token)
-			page, _ := pages.Response.(*monitoringpb.ListTimeSeriesResponse)
-			return page, err
-		})
-		if err != nil {
-			return "", err
-		}
-		if partial := page.GetExecutionErrors(); len(partial) > 0 {
-			return "", fmt.Errorf("the reply is partial: %s", partial[0].GetMessage())
-		}
-		for _, series := range page.GetTimeSeries() {
+	var used string
+	err := v.metrics.List(ctx, request, pageSize, func(page []*monitoringpb.TimeSeries) error {
+		for _, series := range page {
 			if feature := series.GetMetric().GetLabels()["feature"]; !isAutoscaler(feature) && everUsed(series) {
-				return feature, nil
+				used = cmp.Or(used, feature)
 			}
 		}
-		token = page.GetNextPageToken()
+		return nil
+	})
+	if used != "" {
+		return used, nil // That settles it, whatever later pages hold.
 	}
-	return "", nil
+	return "", err
 }
 
 // isAutoscaler goes by a part of the name, since Google does not document the label's values.

@@ -92,7 +92,7 @@ func EntryOf(from *config.Entry) (*Entry, error) {
 	builtins := from.Product.Builtins(&from.Settings)
 	for _, m := range from.Metrics {
 		base := config.Metric{Role: config.Role{OptIn: true}}
-		if i := slices.IndexFunc(builtins, func(b config.Metric) bool { return b.Name == m.Name }); i >= 0 {
+		if i := config.MetricIndex(builtins, m.Name); i >= 0 {
 			base = builtins[i]
 		}
 		if written := difference(m, base.WithDefaults()); base.OptIn || written != (metric{Name: m.Name}) {

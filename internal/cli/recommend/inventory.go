@@ -10,12 +10,12 @@ import (
 
 	bigtableadmin "cloud.google.com/go/bigtable/admin/apiv2"
 	"cloud.google.com/go/bigtable/admin/apiv2/adminpb"
-	metrics "cloud.google.com/go/monitoring/apiv3/v2"
 	spanneradmin "cloud.google.com/go/spanner/admin/instance/apiv1"
 	"cloud.google.com/go/spanner/admin/instance/apiv1/instancepb"
 	"github.com/googleapis/gax-go/v2/apierror"
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/gcp"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
@@ -23,7 +23,7 @@ import (
 type Inventory struct {
 	spanner  *gcp.Lazy[*spanneradmin.InstanceAdminClient]
 	bigtable *gcp.Lazy[*bigtableadmin.BigtableInstanceAdminClient]
-	metrics  *gcp.Lazy[*metrics.MetricClient]
+	metrics  *monitoring.Reader
 }
 
 // NewInventory returns an inventory that connects on first use.
@@ -31,7 +31,7 @@ func NewInventory(at gcp.Endpoints) *Inventory {
 	return &Inventory{
 		spanner:  gcp.NewLazy(at, gcp.Spanner, spanneradmin.NewInstanceAdminClient),
 		bigtable: gcp.NewLazy(at, gcp.Bigtable, bigtableadmin.NewBigtableInstanceAdminClient),
-		metrics:  gcp.NewLazy(at, gcp.Monitoring, metrics.NewMetricClient),
+		metrics:  monitoring.NewReader(at),
 	}
 }
 
@@ -94,16 +94,13 @@ func (v *Inventory) listSpanner(ctx context.Context, project string, l *Listing)
 			l.Instances = append(l.Instances, id)
 		}
 	}
-	for token, more := "", true; more; more = token != "" {
+	return gcp.EachPage(func(token string) (string, error) {
 		page, err := gcp.Call(ctx, v.spanner, func(ctx context.Context, c *spanneradmin.InstanceAdminClient) (*instancepb.ListInstancesResponse, error) {
 			pages := c.ListInstances(ctx, &instancepb.ListInstancesRequest{Parent: "projects/" + project}, gcp.RetryOnce)
 			_, _, err := pages.InternalFetch(pageSize, token)
 			page, _ := pages.Response.(*instancepb.ListInstancesResponse)
 			return page, err
 		})
-		if err != nil {
-			return err
-		}
 		for _, found := range page.GetInstances() {
 			if found.GetInstanceType() == instancepb.Instance_FREE_INSTANCE {
 				l.Notes = append(l.Notes, fmt.Sprintf("%s/%s was left out: a free instance costs nothing, and cannot be resized.", project, path.Base(found.GetName())))
@@ -115,9 +112,8 @@ func (v *Inventory) listSpanner(ctx context.Context, project string, l *Listing)
 		for _, name := range page.GetUnreachable() {
 			add(name)
 		}
-		token = page.GetNextPageToken()
-	}
-	return nil
+		return page.GetNextPageToken(), err
+	})
 }
 
 func (v *Inventory) listBigtable(ctx context.Context, project string, l *Listing) error {

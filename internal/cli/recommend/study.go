@@ -8,6 +8,7 @@ import (
 
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/backtest"
+	"github.com/spannerautoscaler/spanner-autoscaler/internal/cli/backtest/trace"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
@@ -50,27 +51,29 @@ func (s Study) Find(ctx context.Context, inventory *Inventory, projects []string
 
 // Live adds to the findings its judgement of each surveyed resource.
 func (s Study) Live(ctx context.Context, inventory *Inventory, history *backtest.Survey, found Findings) (Findings, error) {
-	judge := func(subject Subject) (*Advice, error) {
+	c := collector{found: found}
+	failures, err := history.Each(ctx, func(cases []backtest.Case) {
+		subject := subjectOf(cases)
 		subject.Until = history.End
 		advice, err := s.Advise(ctx, subject)
 		if err == nil {
 			inventory.considerStandard(ctx, advice, subject)
 		}
-		return advice, err
-	}
-	return collect(found, judge, func(each func([]backtest.Case)) ([]backtest.Failure, error) {
-		return history.Each(ctx, each)
+		c.add(subject, advice, err)
 	})
+	return c.findings(failures), err
 }
 
-// Offline judges traces. match pairs entries with them, and instances are those that need an entry even if the user has none.
-func (s Study) Offline(ctx context.Context, instances []resource.ID, match func([]config.Entry) ([]backtest.Case, []backtest.Failure)) (Findings, error) {
-	var found Findings
-	cases, failures := match(s.entries(instances, &found))
-	judge := func(subject Subject) (*Advice, error) { return s.Advise(ctx, subject) }
-	return collect(found, judge, func(each func([]backtest.Case)) ([]backtest.Failure, error) {
-		return failures, backtest.EachResource(ctx, cases, each)
+// Offline judges traces, which backtest.Match pairs with the entries. The instances need an entry even if the user has none.
+func (s Study) Offline(ctx context.Context, instances []resource.ID, traces []*trace.Trace, regional bool) (Findings, error) {
+	var c collector
+	cases, failures := backtest.Match(s.entries(instances, &c.found), traces, regional)
+	err := backtest.EachResource(ctx, cases, func(cases []backtest.Case) {
+		subject := subjectOf(cases)
+		advice, err := s.Advise(ctx, subject)
+		c.add(subject, advice, err)
 	})
+	return c.findings(failures), err
 }
 
 // entries returns the user's entries that follow the load, then a blank one for each instance that they do not cover.
@@ -94,21 +97,30 @@ func (s Study) entries(instances []resource.ID, found *Findings) []config.Entry 
 	return entries
 }
 
-// collect judges the cases that source hands over, which it may do from several goroutines.
-func collect(found Findings, judge func(Subject) (*Advice, error), source func(each func([]backtest.Case)) ([]backtest.Failure, error)) (Findings, error) {
-	var mu sync.Mutex
-	failures, err := source(func(cases []backtest.Case) {
-		// The first case is that of the user's first entry for the resource, if there is one.
-		subject := Subject{Case: cases[0], Configured: cases[0].Entry.Place.File != proposalFile}
-		advice, err := judge(subject)
-		mu.Lock()
-		defer mu.Unlock()
-		if err != nil {
-			found.Failures = append(found.Failures, Failure{subject.Resource().String(), err})
-		} else {
-			found.Fleet = append(found.Fleet, advice)
-		}
-	})
+// subjectOf takes a resource's first case, which is that of the user's first entry for it, if there is one.
+func subjectOf(cases []backtest.Case) Subject {
+	return Subject{Case: cases[0], Configured: cases[0].Entry.Place.File != proposalFile}
+}
+
+// collector gathers findings from several goroutines.
+type collector struct {
+	mu    sync.Mutex
+	found Findings
+}
+
+func (c *collector) add(subject Subject, advice *Advice, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err != nil {
+		c.found.Failures = append(c.found.Failures, Failure{subject.Resource().String(), err})
+	} else {
+		c.found.Fleet = append(c.found.Fleet, advice)
+	}
+}
+
+// findings adds the failures of the resources that were never judged, and puts all in order.
+func (c *collector) findings(failures []backtest.Failure) Findings {
+	found := c.found
 	for _, f := range failures {
 		found.Failures = append(found.Failures, Failure{f.Settings.ID().String(), f.Err})
 	}
@@ -116,5 +128,5 @@ func collect(found Findings, judge func(Subject) (*Advice, error), source func(e
 	slices.SortFunc(found.Fleet, func(a, b *Advice) int {
 		return cmp.Or(cmp.Compare(b.MonthlySaving(), a.MonthlySaving()), resource.Compare(a.ID, b.ID))
 	})
-	return found, err
+	return found
 }

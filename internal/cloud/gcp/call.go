@@ -73,6 +73,14 @@ func Get[C io.Closer, Q, R any](ctx context.Context, lazy *Lazy[C], method func(
 	return Call(ctx, lazy, func(ctx context.Context, client C) (R, error) { return method(client, ctx, request, RetryOnce) })
 }
 
+// EachPage calls fetch with the token of each page of a list, until there is no next one or an error.
+func EachPage(fetch func(token string) (next string, err error)) (err error) {
+	for token, more := "", true; more && err == nil; more = token != "" {
+		token, err = fetch(token)
+	}
+	return err
+}
+
 // Each calls do for every item, starting them in order and at most limit at once.
 func Each[T any](items []T, limit int, do func(T)) {
 	var group errgroup.Group
@@ -89,6 +97,9 @@ func Each[T any](items []T, limit int, do func(T)) {
 // RetryOnce makes a read that gets no answer, as after a dropped connection, try again at once and
 // then give up. Google's default retries until the deadline, but the next poll is a better retry.
 var RetryOnce = gax.WithRetry(func() gax.Retryer { return new(onceRetryer) })
+
+// NoRetry is for a write that must not be made twice.
+var NoRetry = gax.WithRetry(func() gax.Retryer { return &onceRetryer{used: true} })
 
 type onceRetryer struct{ used bool }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"log/slog"
-	"slices"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -15,7 +14,6 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/api/config"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/monitoring"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/cloud/state"
-	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/decide"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/forecast"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
@@ -85,9 +83,8 @@ type subject struct {
 }
 
 func subjectOf(e *config.Entry) subject {
-	primary := slices.IndexFunc(e.Metrics, func(m config.Metric) bool { return m.Kind == decide.Primary })
 	s := subject{instance: e.InstanceID, store: e.StateLocation()}
-	s.load, s.sizes = monitoring.NewQuery(&e.Settings, &e.Metrics[primary]), monitoring.NewQuery(&e.Settings, e.Product.Sizes)
+	s.load, s.sizes = monitoring.NewQuery(&e.Settings, e.Primary()), monitoring.NewQuery(&e.Settings, e.Product.Sizes)
 	// In a step with a resize, the highest percentage belongs to the smaller size.
 	s.load.Period, s.sizes.Period, s.sizes.Aligner = forecast.Step, forecast.Step, "ALIGN_MIN"
 	return s

@@ -34,7 +34,7 @@ func NewQuery(s *config.Settings, m *config.Metric) Query {
 	const bytesPerGiB = 1 << 30
 	q := Query{Project: s.ProjectID, Product: s.Product, Filter: m.Filter, Aligner: m.Aligner, Reducer: m.Reducer, Period: m.AlignmentPeriod(), Factor: 100}
 	switch {
-	case m.Kind == decide.Signal || m.Count:
+	case m.Kind == decide.Signal || m.IsSize:
 		q.Factor, q.ProjectWide = 1, m.Kind == decide.Signal
 	case m.Kind == decide.Stored:
 		q.Factor = 1.0 / bytesPerGiB

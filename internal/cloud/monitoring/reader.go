@@ -73,20 +73,11 @@ func (r *Reader) read(ctx context.Context, q Query, instances []string, start, e
 		request := q.request(instances[:n], start, end)
 		instances = instances[n:]
 		calls.Go(func() error {
-			for token, more := "", true; more; more = token != "" {
-				page, err := r.page(ctx, request, pageSize, token)
-				if err != nil {
-					return gcp.Advise(err, "monitoring.timeSeries.list")
-				}
+			return gcp.Advise(r.List(ctx, request, pageSize, func(page []*monitoringpb.TimeSeries) error {
 				mu.Lock()
-				err = result.add(page, q.Product, q.Factor)
-				mu.Unlock()
-				if err != nil {
-					return err
-				}
-				token = page.GetNextPageToken()
-			}
-			return nil
+				defer mu.Unlock()
+				return result.add(page, q.Product, q.Factor)
+			}), "monitoring.timeSeries.list")
 		})
 	}
 	if err := calls.Wait(); err != nil {
@@ -100,8 +91,8 @@ func (r *Reader) read(ctx context.Context, q Query, instances []string, start, e
 	return result, nil
 }
 
-func (r Result) add(page *monitoringpb.ListTimeSeriesResponse, labels *config.Product, factor float64) error {
-	for _, found := range page.GetTimeSeries() {
+func (r Result) add(page []*monitoringpb.TimeSeries, labels *config.Product, factor float64) error {
+	for _, found := range page {
 		points, err := pointsOf(found, factor)
 		if err != nil {
 			return err
@@ -122,18 +113,20 @@ func (r Result) add(page *monitoringpb.ListTimeSeriesResponse, labels *config.Pr
 	return nil
 }
 
-// page fetches exactly one page. The iterator's Next would skip an empty one, and with it the news that the reply is partial.
-func (r *Reader) page(ctx context.Context, request *monitoringpb.ListTimeSeriesRequest, size int, token string) (*monitoringpb.ListTimeSeriesResponse, error) {
-	return gcp.Call(ctx, r.client, func(ctx context.Context, client *metrics.MetricClient) (*monitoringpb.ListTimeSeriesResponse, error) {
-		pages := client.ListTimeSeries(ctx, request, gcp.RetryOnce)
-		if _, _, err := pages.InternalFetch(size, token); err != nil {
-			return nil, err
-		}
-		page := pages.Response.(*monitoringpb.ListTimeSeriesResponse)
-		if partial := page.GetExecutionErrors(); len(partial) > 0 {
-			return nil, gcp.Errorf(gcp.Unanswered, "the reply is partial: %s", partial[0].GetMessage())
-		}
-		return page, nil
+// List gives take each page of a request's series. A partial reply is an error.
+func (r *Reader) List(ctx context.Context, request *monitoringpb.ListTimeSeriesRequest, pageSize int, take func([]*monitoringpb.TimeSeries) error) error {
+	return gcp.EachPage(func(token string) (string, error) {
+		return gcp.Call(ctx, r.client, func(ctx context.Context, client *metrics.MetricClient) (string, error) {
+			// The iterator's Next would skip an empty page, and with it the news that the reply is partial.
+			pages := client.ListTimeSeries(ctx, request, gcp.RetryOnce)
+			page, next, err := pages.InternalFetch(pageSize, token)
+			if err != nil {
+				return "", err
+			} else if partial := pages.Response.(*monitoringpb.ListTimeSeriesResponse).GetExecutionErrors(); len(partial) > 0 {
+				return "", gcp.Errorf(gcp.Unanswered, "the reply is partial: %s", partial[0].GetMessage())
+			}
+			return next, take(page)
+		})
 	})
 }
 

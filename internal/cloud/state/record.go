@@ -14,8 +14,8 @@ import (
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/resource"
 )
 
-// attempts bounds the tries of one update. Each conflict means that another writer got through.
-const attempts = 25
+// attempts bounds the tries of one update, each conflict meaning that another writer got through. resends bounds those after no answer.
+const attempts, resends = 25, 1
 
 // Record is one resource's state and the place where it lives.
 type Record struct {
@@ -24,12 +24,15 @@ type Record struct {
 	Snapshot
 }
 
-// Load reads records that are all in one database.
+// Load reads records that are all in one database. One that cannot be read keeps its last known state beside the error.
 func Load(ctx context.Context, from Loader, records ...*Record) {
 	if len(records) == 0 {
 		return
 	}
 	for i, snapshot := range from.Load(ctx, records[0].Location, lo.Map(records, func(r *Record, _ int) resource.ID { return r.ID })) {
+		if snapshot.Err != nil {
+			snapshot.State = records[i].State
+		}
 		records[i].Snapshot = snapshot
 	}
 }
@@ -38,9 +41,9 @@ func Load(ctx context.Context, from Loader, records ...*Record) {
 type Change struct {
 	Record *Record
 	Next   decide.State
-	// Confirm has the record read again if the write gets no clear answer, to see whether it was made.
-	Confirm bool
-	Err     error
+	// ReadBack has the record read again if the write gets no clear answer, to see whether it was made.
+	ReadBack bool
+	Err      error
 }
 
 // Swap stores changes to different records of one database. Each fails alone, with ErrConflict if someone
@@ -60,7 +63,7 @@ func Swap(ctx context.Context, store Store, now time.Time, changes ...*Change) {
 	for i, written := range store.Swap(ctx, changes[0].Record.Location, writes) {
 		if c := changes[i]; written.Err == nil {
 			c.Record.Snapshot = written
-		} else if c.Err = written.Err; errors.Is(c.Err, ErrConflict) || c.Confirm && gcp.KindOf(c.Err).Transient() {
+		} else if c.Err = written.Err; errors.Is(c.Err, ErrConflict) || c.ReadBack && gcp.KindOf(c.Err).Transient() {
 			stale = append(stale, c.Record)
 		}
 	}
@@ -71,20 +74,20 @@ func Swap(ctx context.Context, store Store, now time.Time, changes ...*Change) {
 // It does so too when a write gets no answer, but writes only once more. So the edit, which is given the
 // record's index, must do nothing to a state that already has it.
 func Update(ctx context.Context, store Store, now time.Time, edit func(int, *decide.State) error, records ...*Record) []error {
-	errs, lost := make([]error, len(records)), make([]int, len(records))
+	errs, unanswered := make([]error, len(records)), make([]int, len(records))
 	pending := lo.Range(len(records))
 	for attempt := 0; attempt < attempts && len(pending) > 0; attempt++ {
 		var changes []*Change
 		var places []int
 		for _, i := range pending {
-			c := &Change{Record: records[i], Next: records[i].State, Confirm: true}
+			c := &Change{Record: records[i], Next: records[i].State, ReadBack: true}
 			if c.Record.Err != nil {
-				if lost[i] == 0 { // Otherwise it matters more that the change may have been stored.
+				if unanswered[i] == 0 { // Otherwise it matters more that the change may have been stored.
 					errs[i] = c.Record.Err
 				}
 			} else if err := edit(i, &c.Next); err != nil || Equal(c.Next, c.Record.State) {
 				errs[i] = err
-			} else if lost[i] < 2 {
+			} else if unanswered[i] <= resends {
 				changes, places = append(changes, c), append(places, i)
 			}
 		}
@@ -93,7 +96,7 @@ func Update(ctx context.Context, store Store, now time.Time, edit func(int, *dec
 			if errs[i] = changes[n].Err; gcp.KindOf(errs[i]) != gcp.Unanswered {
 				return errors.Is(errs[i], ErrConflict)
 			}
-			lost[i], errs[i] = lost[i]+1, fmt.Errorf("the change may or may not have been stored: %w", errs[i])
+			unanswered[i], errs[i] = unanswered[i]+1, fmt.Errorf("the change may or may not have been stored: %w", errs[i])
 			return true
 		})
 	}

@@ -114,11 +114,14 @@ func inBatches[T any](items []T, size int, do func([]T) ([]Snapshot, error)) []S
 	return snapshots
 }
 
-const reading, writing = "reading", "writing"
+// access is what a call does, in the words of its error.
+type access string
+
+const reading, writing access = "reading", "writing"
 
 // call runs a method of a database's client within gcp.CallTimeout, and explains its error.
 // A read that gets no answer, as after a dropped connection, is tried once more. The next poll is a better third try.
-func call[Q, R any](ctx context.Context, r *Remote, at resource.Database, doing string, method func(Database, context.Context, Q) (R, error), request Q) (reply R, err error) {
+func call[Q, R any](ctx context.Context, r *Remote, at resource.Database, doing access, method func(Database, context.Context, Q) (R, error), request Q) (reply R, err error) {
 	ctx, cancel := context.WithTimeout(ctx, gcp.CallTimeout)
 	defer cancel()
 	for range 2 {

@@ -62,7 +62,8 @@ type Resource struct {
 // An error beside some resources means that there may be others.
 type Lookup func(instance resource.ID) ([]Resource, error)
 
-// Missed returns why an entry may cover more than a Lookup gave, if it may, and whether it covers none of that.
+// Missed takes a Lookup's answer, and returns the error that counts for one entry: why some or all of
+// its resources were not found. It also says whether none was.
 func Missed(e *config.Entry, resources []Resource, err error) (none bool, why error) {
 	r, found := lo.Find(resources, func(r Resource) bool { return e.ID().Covers(r.ID) })
 	switch {

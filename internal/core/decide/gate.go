@@ -3,6 +3,8 @@ package decide
 import (
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 )
 
@@ -91,7 +93,7 @@ func (c *deliberation) gateScaleIn() {
 // lastChange is when anyone last changed the size. One that the state does not know yet has only just been seen.
 func (c *deliberation) lastChange() time.Time {
 	if last := c.state.Pacing.Seen; last.Size != capacity.Unknown && last.Size != c.Current {
-		return later(c.state.LastChange(), c.seen.At)
+		return lo.Latest(c.state.LastChange(), c.seen.At)
 	}
 	return c.state.LastChange()
 }
@@ -103,7 +105,7 @@ func (c *deliberation) nextWrite() time.Time {
 		return time.Time{}
 	}
 	// None is spent on shrinking what has just failed to grow.
-	return later(later(pacing.ScaleIn.Last.Add(limits.ScaleInSpacing), limits.NextScaleInTurn), pacing.ScaleOut.RetryAt)
+	return lo.Latest(pacing.ScaleIn.Last.Add(limits.ScaleInSpacing), limits.NextScaleInTurn, pacing.ScaleOut.RetryAt)
 }
 
 // waitForHourEnd stores when the wait is over, so that a job whose polls miss those minutes comes down at its next one.

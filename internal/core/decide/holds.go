@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 )
 
@@ -31,7 +33,7 @@ type Hold struct {
 
 // Start returns when the hold begins to bind.
 func (h Hold) Start() time.Time {
-	return later(h.Placed, h.From)
+	return lo.Latest(h.Placed, h.From)
 }
 
 // Over reports whether the hold has ended. It does not leave a release to the clock, which on another host may be a little behind.

@@ -3,6 +3,8 @@ package decide
 import (
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 )
 
@@ -42,7 +44,7 @@ func (c *deliberation) sizeSince() time.Time {
 		// It has the size that it had before, whatever was edited.
 		resized.At = last.Since
 	}
-	return later(resized.At, c.state.LastEnd)
+	return lo.Latest(resized.At, c.state.LastEnd)
 }
 
 func read(m *Metric, since time.Time) Suggestion {

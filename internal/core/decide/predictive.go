@@ -3,6 +3,8 @@ package decide
 import (
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/forecast"
 )
@@ -46,7 +48,7 @@ func (c *deliberation) outlook() *Outlook {
 	caution, soon := c.policy.Caution, c.now.Add(nextResize+c.policy.Constraints.Absorption)
 	return &Outlook{
 		Soon:  f.Peak(c.now.Add(resizeTime), soon, caution/hysteresis),
-		Hour:  f.Peak(c.now.Add(resizeTime), later(soon, c.now.Truncate(time.Hour).Add(time.Hour)), caution),
+		Hour:  f.Peak(c.now.Add(resizeTime), lo.Latest(soon, c.now.Truncate(time.Hour).Add(time.Hour)), caution),
 		Later: f.Peak(c.now, c.now.Add(time.Hour), caution*hysteresis),
 		Basis: f.Basis,
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 )
 
@@ -160,7 +162,7 @@ func (s *State) assuredSize(o *Observation, steered bool, now time.Time) capacit
 	for _, r := range slices.Backward(s.History) {
 		switch {
 		case r.Steered != steered:
-		case r.Outcome == Succeeded && later(r.Started, r.Ended).After(o.At):
+		case r.Outcome == Succeeded && lo.Latest(r.Started, r.Ended).After(o.At):
 			return min(size, r.To)
 		case r.Outcome == Succeeded:
 			return size // The service took this one, so all before it were over.
@@ -181,25 +183,18 @@ func (s *State) DeferredSize(now time.Time) capacity.Size {
 
 // LastChange is the time from which the scale-in cooldown counts: the last resize, whoever made it.
 func (s *State) LastChange() time.Time {
-	return later(s.LastResize(), s.Pacing.Seen.Since)
+	return lo.Latest(s.LastResize(), s.Pacing.Seen.Since)
 }
 
 // LastResize is the time from which the scale-out cooldown counts: the end of our last resize, or its start if no end is known.
 func (s *State) LastResize() time.Time {
-	return later(s.LastStart, s.LastEnd)
+	return lo.Latest(s.LastStart, s.LastEnd)
 }
 
 // lastScaleOut takes a resize of unknown direction, as the original leaves them, for a scale-out.
 func (s *State) lastScaleOut() time.Time {
-	if s.LastStart.After(later(s.Pacing.ScaleOut.Last, s.Pacing.ScaleIn.Last)) {
+	if s.LastStart.After(lo.Latest(s.Pacing.ScaleOut.Last, s.Pacing.ScaleIn.Last)) {
 		return s.LastResize()
 	}
 	return s.Pacing.ScaleOut.Last
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

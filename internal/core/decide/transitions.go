@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/spannerautoscaler/spanner-autoscaler/internal/core/capacity"
 )
 
@@ -59,7 +61,7 @@ func (s *State) End(r Resize, result Operation, now time.Time) Resize {
 			break
 		}
 		s.Pacing.forgetFailures()
-		s.Pacing.Seen = SeenSize{Size: r.To, Steered: r.Steered, At: later(s.Pacing.Seen.At, attempts.Last), Since: attempts.Last}
+		s.Pacing.Seen = SeenSize{Size: r.To, Steered: r.Steered, At: lo.Latest(s.Pacing.Seen.At, attempts.Last), Since: attempts.Last}
 		if r.To >= s.Pacing.Deferred.Size {
 			s.Pacing.Deferred = Deferred{}
 		}

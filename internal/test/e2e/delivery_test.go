@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -149,6 +150,31 @@ func TestResourcesWhoseStateCannotBeWrittenTakeNoAdminQuota(t *testing.T) {
 	}
 	w.CLI("run", "--config", w.Payload(entries...))
 	assert.Equal(t, []int{3000}, w.asked())
+}
+
+func TestAnEventWhoseReplyIsLostIsNotSentAgain(t *testing.T) {
+	w := newWorld(t)
+	w.instance(2000, 95)
+	message := w.Observe(orders)[0]
+	w.On(func(_ context.Context, _ sandbox.Call, handle func() error) error {
+		return cmp.Or(handle(), status.Error(codes.Unavailable, "the reply was lost"))
+	}, "Publish")
+	require.NoError(t, w.Deliver(message))
+	assert.Equal(t, []string{"SCALING"}, w.events())
+}
+
+func TestRunStillShowsTheHoldIfTheStoreFailsAfterTheResize(t *testing.T) {
+	w := newWorld(t)
+	w.instance(2000, 65)
+	payload := w.Payload(orders)
+	w.OK("run", "--config", payload)
+	w.OK("hold", "orders", "--config", payload, "--min", "5", "--for", "1h", "--reason", "launch", "--name", "launch-day")
+	w.On(func(_ context.Context, _ sandbox.Call, handle func() error) error {
+		w.Fail(codes.Unavailable, "Commit", "BatchGetDocuments")
+		return handle()
+	}, "UpdateInstance")
+	report := w.Parse([]byte(w.CLI("run", "--config", payload, "--format", "json").Stdout))
+	assert.Contains(t, fmt.Sprint(report["decisions"].([]any)[0].(map[string]any)["orders"]), "launch-day")
 }
 
 func TestNothingIsResizedWithoutTheState(t *testing.T) {

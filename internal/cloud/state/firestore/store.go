@@ -69,13 +69,12 @@ func (d *database) document(id resource.ID) *firestore.DocumentRef {
 func (d *database) Load(ctx context.Context, ids []resource.ID) ([]state.Snapshot, error) {
 	distinct := lo.Uniq(ids)
 	found, err := d.GetAll(ctx, lo.Map(distinct, func(id resource.ID, _ int) *firestore.DocumentRef { return d.document(id) }))
-	byID := make(map[resource.ID]*firestore.DocumentSnapshot, len(found))
-	for i, doc := range found {
-		byID[distinct[i]] = doc
-	}
 	if err != nil {
 		return nil, err
 	}
+	byID := lo.AssociateI(found, func(doc *firestore.DocumentSnapshot, i int) (resource.ID, *firestore.DocumentSnapshot) {
+		return distinct[i], doc
+	})
 	return lo.Map(ids, func(id resource.ID, _ int) state.Snapshot { return decode(byID[id]) }), nil
 }
 

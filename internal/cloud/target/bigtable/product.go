@@ -40,7 +40,7 @@ var Product = &config.Product{
 	Rules:       observe.Rules{Periods: 10}, // CPU arrives up to four minutes late.
 
 	ResourceType: "bigtable_cluster", InstanceLabel: "instance", ClusterLabel: "cluster",
-	Sizes: clusterMetric("node_count", config.Role{Count: true}), Fullness: clusterMetric("storage_utilization", config.Role{}), SizeGauges: true,
+	Sizes: clusterMetric("node_count", config.Role{IsSize: true}), Fullness: clusterMetric("storage_utilization", config.Role{}), SizeGauges: true,
 }
 
 // builtins leaves a storage target that is not set to the cluster's Traits.

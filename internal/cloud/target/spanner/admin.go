@@ -83,14 +83,13 @@ func read[C io.Closer, R any](ctx context.Context, a *Admin, client *gcp.Lazy[C]
 func readPages[C io.Closer, T any](ctx context.Context, a *Admin, client *gcp.Lazy[C], project string, ceiling int,
 	fetch func(ctx context.Context, c C, token string) (page []T, next string, err error),
 ) (all []T, err error) {
-	for token, more := "", true; more && err == nil; more = token != "" {
-		var page []T
-		page, err = read(ctx, a, client, project, ceiling, func(ctx context.Context, c C) (page []T, err error) {
-			page, token, err = fetch(ctx, c, token)
-			return page, err
+	err = gcp.EachPage(func(token string) (string, error) {
+		return read(ctx, a, client, project, ceiling, func(ctx context.Context, c C) (string, error) {
+			page, next, err := fetch(ctx, c, token)
+			all = append(all, page...)
+			return next, err
 		})
-		all = append(all, page...)
-	}
+	})
 	return all, err
 }
 

@@ -60,6 +60,6 @@ var Product = &config.Product{
 	Rules:       observe.Rules{Periods: 5, ResizeSetsUpdatedAt: true},
 
 	ResourceType: "spanner_instance", InstanceLabel: "instance_id", LocationLabel: "location",
-	Sizes:    new(config.Metric{Name: "processing_units", Filter: metricType("processing_units"), Reducer: "REDUCE_MAX", Role: config.Role{Count: true}}.WithDefaults()),
+	Sizes:    new(config.Metric{Name: "processing_units", Filter: metricType("processing_units"), Reducer: "REDUCE_MAX", Role: config.Role{IsSize: true}}.WithDefaults()),
 	TotalCPU: new(totalCPU.WithDefaults()),
 }
