@@ -76,12 +76,15 @@ func (j *Job) decide(now time.Time) {
 	}
 }
 
+// cannotWrite reports whether the job is live, and its store can only be read.
+func (j *Job) cannotWrite() bool {
+	return j.record.Unwritable != nil && !j.Policy.DryRun
+}
+
 // NeedsSecondRead reports whether the size must be read again before the decision stands.
 func (j *Job) NeedsSecondRead() bool {
 	switch {
-	case j.Decision == nil || !j.readAgainAt.IsZero() || j.withheld != "":
-		return false
-	case j.record.Unwritable != nil && !j.Policy.DryRun:
+	case j.Decision == nil || !j.readAgainAt.IsZero() || j.withheld != "" || j.cannotWrite():
 		return false
 	case j.seen.Size == capacity.Unknown && j.seen.Condition == "":
 		return true // The original's Poller sends 0 for less than a node.

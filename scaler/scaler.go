@@ -53,7 +53,7 @@ func (s *Scaler) Act(ctx context.Context, jobs ...*Job) {
 	for _, j := range jobs {
 		if j.NeedsSecondRead() && s.Reserve(j) {
 			s.readAgain(ctx, j)
-		} else if j.record.Unwritable != nil && !j.Policy.DryRun {
+		} else if j.cannotWrite() {
 			j.abandon(j.record.Unwritable)
 		}
 		if next, write := j.step.Next(s.Now(), token); write && j.Decision != nil && !j.Policy.DryRun {

@@ -30,14 +30,14 @@ const (
 // sourceFlags say where the payloads come from: files and folders, or a deployment's Scheduler jobs.
 type sourceFlags struct {
 	command   *cobra.Command
-	scheduler gcp.Endpoints
+	endpoints gcp.Endpoints
 
 	paths      []string
 	deployment string
 }
 
 func (c *cli) addSourceFlags(command *cobra.Command) *sourceFlags {
-	f := &sourceFlags{command: command, scheduler: c.options.Endpoints}
+	f := &sourceFlags{command: command, endpoints: c.options.Endpoints}
 	command.Flags().StringArrayVarP(&f.paths, "config", "c", nil,
 		"a JSON, YAML or ConfigMap `file`, or a folder of them; repeat it for several (default $"+configVariable+", else "+defaultConfigPath+")")
 	command.Flags().StringVar(&f.deployment, "deployment", "",
@@ -115,7 +115,7 @@ func (f *sourceFlags) payloads(ctx context.Context, a *app.App) ([]fleet.Payload
 	if deployed == nil {
 		return []fleet.Payload{{Config: payloadReader(a).ReadFiles(paths...)}}, nil
 	}
-	jobs, err := deployed.Jobs(ctx, f.scheduler)
+	jobs, err := deployed.Jobs(ctx, f.endpoints)
 	return fleet.PayloadsOf(payloadReader(a), jobs), err
 }
 

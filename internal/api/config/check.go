@@ -11,8 +11,10 @@ import (
 
 // check applies the rules that a schema cannot state.
 func (s *Settings) check() []Fault {
-	if faults := s.checkForgottenUnits(); faults != nil && !s.UnitsWritten && s.Units == Nodes {
-		return faults
+	if !s.UnitsWritten && s.Units == Nodes {
+		if faults := s.checkForgottenUnits(); faults != nil {
+			return faults
+		}
 	}
 	scale := s.Scale()
 	faults := checkSizes(scale, s.MinSize, s.MaxSize)

@@ -63,9 +63,11 @@ func MetricIndex(metrics []Metric, name string) int {
 	return slices.IndexFunc(metrics, func(m Metric) bool { return m.Name == name })
 }
 
+const defaultMargin = 5.0
+
 var metricDefaults = Metric{
 	Reducer: "REDUCE_SUM", Aligner: "ALIGN_MAX", Period: 60,
-	RegionalMargin: new(5.0), MultiRegionalMargin: new(5.0),
+	RegionalMargin: new(defaultMargin), MultiRegionalMargin: new(defaultMargin),
 }
 
 // WithDefaults returns the metric with the defaults of the keys that it leaves out.

@@ -47,10 +47,9 @@ func (c *checker) checkState(ctx context.Context, scaled map[resource.ID][]resou
 
 	var clock sync.Once
 	eachOf(uses, func(store resource.Database, uses []*use) {
-		for i, snapshot := range c.Store.Load(ctx, store, lo.Map(uses, func(u *use, _ int) resource.ID { return u.ID })) {
-			if uses[i].Snapshot = snapshot; !snapshot.ReadAt.IsZero() {
-				clock.Do(func() { c.add(c.clock(snapshot)) })
-			}
+		state.Load(ctx, c.Store, lo.Map(uses, func(u *use, _ int) *state.Record { return &u.Record })...)
+		if u, timed := lo.Find(uses, func(u *use) bool { return !u.ReadAt.IsZero() }); timed {
+			clock.Do(func() { c.add(c.clock(u.Snapshot)) })
 		}
 		c.checkStore(store, uses)
 	})

@@ -107,7 +107,7 @@ func (r *Reader) fleetOf(chosen Selection, outcome pipeline.Outcome) report.Flee
 	fleet := report.Fleet{At: r.reading.Planner.Now().UTC(), Instances: make([]report.Status, 0, len(results)), Errors: report.Errors(chosen.Errors(), outcome)}
 	for i := range results {
 		if result := &results[i]; result.Decision != nil {
-			fleet.Instances = append(fleet.Instances, report.StatusOf(result, result.LastPolled, fleet.At))
+			fleet.Instances = append(fleet.Instances, report.StatusOf(result, fleet.At))
 		}
 	}
 	return fleet

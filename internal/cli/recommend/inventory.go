@@ -117,9 +117,7 @@ func (v *Inventory) listSpanner(ctx context.Context, project string, l *Listing)
 }
 
 func (v *Inventory) listBigtable(ctx context.Context, project string, l *Listing) error {
-	reply, err := gcp.Call(ctx, v.bigtable, func(ctx context.Context, c *bigtableadmin.BigtableInstanceAdminClient) (*adminpb.ListClustersResponse, error) {
-		return c.ListClusters(ctx, &adminpb.ListClustersRequest{Parent: "projects/" + project + "/instances/-"}, gcp.RetryOnce)
-	})
+	reply, err := gcp.Get(ctx, v.bigtable, (*bigtableadmin.BigtableInstanceAdminClient).ListClusters, &adminpb.ListClustersRequest{Parent: "projects/" + project + "/instances/-"})
 	for _, cluster := range reply.GetClusters() {
 		id := resource.Named("bigtable", project, cluster.GetName()).WithCluster("")
 		if !slices.Contains(l.Instances, id) {

@@ -106,8 +106,8 @@ func (r Resize) Explanation() string {
 	return cmp.Or(r.Why, r.Method)
 }
 
-// StatusOf returns a resource's status. lastPolled is from its record as it is stored, which the result's State has moved on from.
-func StatusOf(r *scaler.Result, lastPolled, now time.Time) Status {
+// StatusOf returns a resource's status.
+func StatusOf(r *scaler.Result, now time.Time) Status {
 	m, st, scale := r.Message, r.State, r.Policy.Scale
 	pending := func(out, in time.Time) (w Waits) {
 		if out.After(now) {
@@ -125,9 +125,9 @@ func StatusOf(r *scaler.Result, lastPolled, now time.Time) Status {
 		Cooldown: pending(st.LastResize().Add(r.Policy.ScaleOutCooldown), st.LastChange().Add(r.Policy.ScaleInCooldown)),
 		Backoff:  pending(st.Pacing.ScaleOut.RetryAt, st.Pacing.ScaleIn.RetryAt),
 		Deferred: scale.Units(st.DeferredSize(now)),
-		Store:    m.StateLocation().String(), LastPolled: lastPolled.UTC(),
+		Store:    m.StateLocation().String(), LastPolled: r.LastPolled.UTC(),
 		// A dry run leaves no mark, and a DIRECT job may rightly fire only once a day.
-		Unpolled: !m.DryRun && (lastPolled.IsZero() || m.Method != decide.Direct && Unpolled(lastPolled, now)),
+		Unpolled: !m.DryRun && (r.LastPolled.IsZero() || m.Method != decide.Direct && Unpolled(r.LastPolled, now)),
 	}
 	if s.Managed != nil {
 		s.Managed.ComparisonSize = 0      // No load was read to compare by.

@@ -43,7 +43,13 @@ func (h Hold) Over(now time.Time) bool {
 
 // OpenHolds returns the holds that bind now or will later.
 func (s *State) OpenHolds(now time.Time) []Hold {
-	return slices.DeleteFunc(slices.Clone(s.Holds), func(h Hold) bool { return h.Over(now) })
+	var open []Hold
+	for _, h := range s.Holds {
+		if !h.Over(now) {
+			open = append(open, h)
+		}
+	}
+	return open
 }
 
 // ActiveHolds returns the holds that bind now.
